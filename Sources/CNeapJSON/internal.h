@@ -1,0 +1,55 @@
+// What the parser and the builder share.
+#ifndef NEAP_JSON_INTERNAL_H
+#define NEAP_JSON_INTERNAL_H
+
+#include "neap_json.h"
+
+#define NJ_INLINE static inline __attribute__((always_inline))
+#define NJ_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define NJ_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+// Makes room for that much more text and that many more nodes, or sets the builder's status.
+bool nj_grow(nj_builder *builder, size_t bytes, size_t nodes);
+
+// The length of the character that starts with a byte above 0x7F: 0 if it is not UTF-8, -1 if it is cut short.
+NJ_INLINE int nj_character(const uint8_t *p, const uint8_t *end) {
+  uint8_t lead = *p;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  uint8_t least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  uint8_t most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+  for (int i = 1; i < length; i++, least = 0x80, most = 0xBF) {
+    if (p + i == end) return -1;
+    if (p[i] < least || p[i] > most) return 0;
+  }
+  return length;
+}
+
+NJ_INLINE int nj_hex_digit(uint8_t byte) {
+  if (byte >= '0' && byte <= '9') return byte - '0';
+  byte |= 0x20;
+  return byte >= 'a' && byte <= 'f' ? byte - 'a' + 10 : -1;
+}
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+// The first quote, backslash, control character or byte above 0x7F.
+NJ_INLINE const uint8_t *nj_skip_plain(const uint8_t *p, const uint8_t *end, bool portable) {
+#if defined(__SSE2__)
+  for (; !portable && NJ_LIKELY(end - p >= 16); p += 16) {
+    __m128i bytes = _mm_loadu_si128((const __m128i *)p);
+    __m128i marks = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')), _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
+    // The comparison is signed, so it catches the high bytes too.
+    unsigned found = (unsigned)_mm_movemask_epi8(_mm_or_si128(marks, _mm_cmplt_epi8(bytes, _mm_set1_epi8(' '))));
+    if (found) return p + __builtin_ctz(found);
+  }
+#else
+  (void)portable;
+#endif
+  while (p < end && *p >= ' ' && *p < 0x80 && *p != '"' && *p != '\\') p++;
+  return p;
+}
+
+#endif

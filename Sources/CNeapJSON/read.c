@@ -1,0 +1,102 @@
+// Decodes the parts of checked JSON that somebody asks for.
+#include <string.h>
+
+#include "internal.h"
+
+static uint32_t code_unit(const uint8_t *escape) {
+  uint32_t unit = 0;
+  for (int i = 2; i < 6; i++) unit = unit << 4 | (uint32_t)nj_hex_digit(escape[i]);
+  return unit;
+}
+
+// Decodes the escape at `*at` into at most four bytes, and moves past it.
+static size_t decode_escape(const uint8_t **at, const uint8_t *end, uint8_t *out) {
+  static const char letters[] = "bfnrt", plain[] = "\b\f\n\r\t";
+  const uint8_t *p = *at;
+  if (p[1] != 'u') {
+    const char *letter = strchr(letters, p[1]);
+    *out = letter ? (uint8_t)plain[letter - letters] : p[1];
+    *at += 2;
+    return 1;
+  }
+  uint32_t point = code_unit(p);
+  *at += 6;
+  if (point >> 10 == 0x36 && end - p >= 12 && p[6] == '\\' && p[7] == 'u' && code_unit(p + 6) >> 10 == 0x37) {
+    point = 0x10000 + ((point & 0x3FF) << 10 | (code_unit(p + 6) & 0x3FF));
+    *at += 6;
+  } else if (point >> 11 == 0x1B) {
+    point = 0xFFFD;
+  }
+  static const uint8_t leads[] = {0, 0, 0xC0, 0xE0, 0xF0};
+  size_t length = point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
+  for (size_t i = length - 1; i; i--, point >>= 6) out[i] = 0x80 | (point & 0x3F);
+  out[0] = (uint8_t)(leads[length] | point);
+  return length;
+}
+
+size_t nj_unescape(nj_slice raw, uint8_t *out) {
+  size_t length = 0;
+  for (const uint8_t *p = raw.bytes, *end = p + raw.length; p < end;) {
+    if (*p == '\\') {
+      length += decode_escape(&p, end, out + length);
+    } else {
+      out[length++] = *p++;
+    }
+  }
+  return length;
+}
+
+static bool decodes_to(nj_slice raw, const uint8_t *key, size_t length) {
+  size_t matched = 0;
+  for (const uint8_t *p = raw.bytes, *end = p + raw.length; p < end;) {
+    uint8_t decoded[4] = {*p};
+    size_t size = *p == '\\' ? decode_escape(&p, end, decoded) : (p++, 1);
+    if (size > length - matched || memcmp(decoded, key + matched, size)) return false;
+    matched += size;
+  }
+  return matched == length;
+}
+
+// Keys are short, and most differ in their first byte, so this beats a call to memcmp.
+NJ_INLINE bool same_bytes(const uint8_t *a, const uint8_t *b, size_t length) {
+  size_t i = 0;
+  while (i < length && a[i] == b[i]) i++;
+  return i == length;
+}
+
+const nj_node *nj_find(nj_ref object, const uint8_t *key, size_t length) {
+  const nj_node *found = NULL, *stop = object.node + object.node->span;
+  for (nj_ref member = {object.text, object.node + 1}; member.node < stop; member.node += member.node->span) {
+    nj_slice raw = nj_raw_key(member);
+    if (NJ_UNLIKELY(nj_key_is_escaped(member)) ? decodes_to(raw, key, length)
+                                               : raw.length == length && same_bytes(raw.bytes, key, length)) {
+      found = member.node;
+    }
+  }
+  return found;
+}
+
+bool nj_read_integer(nj_slice number, int64_t *out) {
+  bool negative = number.bytes[0] == '-';
+  if (number.length - negative > 19) return false;
+  uint64_t magnitude = 0;
+  for (size_t i = negative; i < number.length; i++) magnitude = magnitude * 10 + (number.bytes[i] - '0');
+  if (magnitude > (uint64_t)INT64_MAX + negative) return false;
+  *out = (int64_t)(negative ? 0 - magnitude : magnitude);
+  return true;
+}
+
+size_t nj_valid_utf8(const uint8_t *bytes, size_t length) {
+  size_t at = 0;
+  while (at < length) {
+    uint64_t word;
+    if (length - at >= 8 && (memcpy(&word, bytes + at, 8), !(word & 0x8080808080808080))) {
+      at += 8;
+      continue;
+    }
+    int size = bytes[at] < 0x80 ? 1 : nj_character(bytes + at, bytes + length);
+    if (size <= 0) break;
+    at += (size_t)size;
+  }
+  return at;
+}
