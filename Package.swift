@@ -6,7 +6,10 @@ let package = Package(
   platforms: [.macOS(.v15)],
   products: [],
   targets: [
-    .target(name: "CNeapJSON")
+    .target(name: "CNeapJSON"),
+    .target(name: "NeapSystem"),
+    .target(name: "NeapCore", dependencies: ["CNeapJSON", "NeapSystem"]),
+    .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
   ],
   cxxLanguageStandard: .cxx17
 )

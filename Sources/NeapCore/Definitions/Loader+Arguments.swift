@@ -1,0 +1,119 @@
+extension Loader {
+  /// Checks arguments against their declarations. Anything but an object stands for the first.
+  package func arguments(for declarations: [ParameterDeclaration], _ written: Located) throws -> Arguments {
+    var given: [String: Located] = [:]
+    var isSound = true
+    if written.raw.kind == .object && !written.isArgument {
+      for (key, member) in try written.members() {
+        given[key] = member
+        guard !declarations.contains(where: { $0.name == key }) else { continue }
+        note(member.atKey.unknown("parameter", key, among: declarations.map(\.name)).problems)
+        isSound = false
+      }
+    } else if let first = declarations.first {
+      given[first.name] = written
+      given[first.name]?.path += ".\(first.name)"
+    } else if !written.raw.isNull {
+      throw written.error("\(written.subject) takes no parameters", fix: "write {}")
+    }
+
+    var arguments = Arguments()
+    let hasStrayKey = !isSound
+    for declaration in declarations {
+      let stated = given[declaration.name].flatMap { $0.raw.isNull && declaration.kind != .any ? nil : $0 }
+      var fallback = declaration.defaultLocation ?? declaration.defaultValue.map(written.replacing)
+      fallback?.path = "\(written.path).\(declaration.name)"
+      if let located = stated ?? fallback,
+        declaration.isRequired || stated != nil || !located.raw.isNull || declaration.kind == .any
+      {
+        let entry = attempt(at: located) { try self.entry(for: declaration, located) }
+        if let entry { arguments.entries.append(entry) } else { isSound = false }
+      } else if declaration.isRequired && !hasStrayKey {
+        let fix = declaration.summary.isEmpty ? "add it" : "add it. \(declaration.summary)"
+        note(
+          written.atKey.error("the parameter '\(declaration.name)' (\(declaration.kind.name)) is required", fix: fix)
+            .problems)
+        isSound = false
+      }
+    }
+    guard isSound else { throw alreadyReported }
+    return arguments
+  }
+
+  func entry(for declaration: ParameterDeclaration, _ located: Located) throws -> Arguments.Entry {
+    let argument = try argument(declaration.kind, located, label: declaration.name)
+    let nests = [.operators, .namedOperators, .streams].contains(declaration.kind)
+    let value = nests ? located.raw : try located.value()
+    if value.kind == .number, let min = declaration.min, value < min {
+      throw located.error("'\(declaration.name)' must be at least \(min), not \(value.excerpt)")
+    }
+    if value.kind == .number, let max = declaration.max, value > max {
+      throw located.error("'\(declaration.name)' must be at most \(max), not \(value.excerpt)")
+    }
+    if !declaration.choices.isEmpty && !declaration.choices.contains(value) {
+      let names = declaration.choices.map { $0.string ?? $0.description }
+      throw located.unknown("choice for '\(declaration.name)'", value.string ?? value.excerpt, among: names)
+    }
+    return Arguments.Entry(declaration: declaration, argument: argument, value: value, located: located)
+  }
+
+  private func argument(_ kind: ParameterKind, _ located: Located, label: String) throws -> any Sendable {
+    switch kind {
+    case .number: return try located.number().requireNumber()
+    case .integer: return try located.integer()
+    case .string: return try located.string()
+    case .boolean: return try located.bool()
+    case .array: return try located.elements().map { try $0.value() }
+    case .object where located.raw.kind != .object: throw located.mismatch("an object")
+    case .object, .any: return try located.value()
+    case .seconds: return try located.seconds()
+    case .expression, .fold: return try expression(located, isFold: kind == .fold)
+    case .data: return try data(located)
+    case .scriptFile: return try located.scope.folder.file(located.string(), for: .code)
+    case .dataFile: return try located.scope.folder.file(located.string(), for: .data)
+    case .fieldNames:
+      return try (located.raw.kind == .string ? [located] : located.elements()).map { Value(try $0.string()) }
+    case .operators: return try fedPlan(located, label: label)
+    case .streams: return try streams(located)
+    case .namedOperators: return try named(located) { try fedPlan($1, label: "\(label).\($0)") }
+    case .namedExpressions: return try named(located) { try expression($1, isFold: false) }
+    }
+  }
+
+  private func named<Element>(_ located: Located, _ load: (String, Located) throws -> Element) throws -> Named<Element>
+  {
+    let members = try located.members()
+    let loaded = members.compactMap { name, member in attempt(at: member) { (name, try load(name, member)) } }
+    guard loaded.count == members.count else { throw alreadyReported }
+    return Named(members: loaded)
+  }
+
+  private func fedPlan(_ list: Located, label: String) throws -> Plan {
+    let rank = try countPart(at: list)
+    return Plan(.fed, try stages(list), label: label, rank: rank)
+  }
+
+  private func expression(_ located: Located, isFold: Bool) throws -> StreamExpression {
+    guard let text = located.raw.string else {
+      throw located.error(
+        "\(located.subject) must be an expression in a string, not \(located.raw.excerpt)", fix: "put it in quotes")
+    }
+    guard let compiler = registry.expressionCompiler else { throw located.error("this registry has no expressions") }
+    let source = ExpressionSource(text: text, params: located.scope.bindings.params, isFold: isFold)
+    return StreamExpression(source: source, code: try compiler.compile(source, loader: self))
+  }
+
+  private func data(_ located: Located) throws -> DataArgument {
+    guard located.raw.kind == .string || located.raw.kind == .object else {
+      throw located.mismatch("a path or a source")
+    }
+    let source = try located.raw.kind == .string ? source(named: "file", located, at: located) : source(located)
+    if case .own(let recipe) = source.supply, recipe.liveness != .recorded {
+      throw located.error("\(located.subject) is read whole, but '\(source.placement.name)' is live", fix: "use a file")
+    }
+    // A bad record in the data fails the stream, whatever the definition says of the stream's own.
+    var placement = source.placement
+    placement.location?.scope.skips = false
+    return DataArgument(source: SourcePlan(placement, source.supply))
+  }
+}

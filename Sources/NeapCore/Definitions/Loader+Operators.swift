@@ -1,0 +1,86 @@
+extension Loader {
+  /// A list of operators. One that has a problem is left out.
+  func stages(_ list: Located?) throws -> [StagePlan] {
+    guard let list else { return [] }
+    return try inside(at: list) {
+      try list.elements().flatMap { element in attempt(at: element) { try stages(forOperator: element) } ?? [] }
+    }
+  }
+
+  func stages(forOperator element: Located) throws -> [StagePlan] {
+    let (name, written) = try nameAndArguments(of: element, "an operator")
+    guard let spec = attempt(at: written.atKey, { try operatorSpec(named: name) ?? unknownOperator(name, at: written) })
+    else { return [] }
+    _ = try countPart(at: element)
+    let site = OperatorSite(loader: self, located: written, arguments: try arguments(for: spec.parameters, written))
+    switch attempt(at: written, { try spec.compile(site) }) {
+    case .operators(let list): return try inside((name, name), at: written.atKey) { try stages(list) }
+    case .stage(var recipe):
+      let subplans = recipe.subplans ?? site.arguments.plans
+      let isPure =
+        site.arguments.arePure && subplans.allSatisfy { $0.stages.allSatisfy { $0.traits.contains(.perRecord) } }
+      if !isPure && recipe.traits.contains(.perRecord) { recipe.traits.subtract(.perRecord.subtracting(.stateless)) }
+      let placement = Placement(name: name, json: site.arguments.json, location: element)
+      return [StagePlan(placement, recipe, arguments: site.arguments, subplans: subplans)]
+    case nil: return []
+    }
+  }
+
+  private func unknownOperator(_ name: String, at written: Located) throws -> OperatorSpec {
+    guard registry.sources[name] == nil else {
+      throw written.atKey.error("'\(name)' is a source, not an operator", fix: "move it to the definition's 'source'")
+    }
+    let names = Array(registry.operators.keys) + (resolver?.names ?? [])
+    throw written.atKey.unknown("operator", name, among: names, otherwise: "run 'neap operators' to see the names")
+  }
+
+  func source(_ element: Located) throws -> SourcePlan {
+    let (name, written) = try nameAndArguments(of: element, "a source")
+    return try source(named: name, written, at: element)
+  }
+
+  func source(named name: String, _ written: Located, at element: Located) throws -> SourcePlan {
+    guard let spec = registry.sources[name] else {
+      throw written.atKey.unknown("source", name, among: registry.sources.keys.sorted())
+    }
+    let site = OperatorSite(loader: self, located: written, arguments: try arguments(for: spec.parameters, written))
+    return SourcePlan(Placement(name: name, json: site.arguments.json, location: element), try spec.compile(site))
+  }
+
+  private func nameAndArguments(of element: Located, _ thing: String) throws -> (String, Located) {
+    let rule = "\(thing) is an object with one key, its name"
+    guard element.raw.kind == .object else {
+      throw element.error(
+        "\(rule), not \(element.raw.excerpt)", fix: element.raw.string.map { "write {\(Value($0)): {}}" })
+    }
+    let members = try element.unresolvedMembers()
+    guard members.count == 1, let (name, written) = members.first else {
+      let keys = members.map { "'\($0.key)'" }.joined(separator: " and ")
+      throw element.error(
+        "\(rule), but this has \(keys.isEmpty ? "none" : keys)", fix: "give each an object of its own")
+    }
+    return (name, try written.resolved() ?? written.replacing([:]))
+  }
+}
+
+extension OperatorSpec {
+  /// An operator that a JSON file composes of others.
+  package init(name: String, composedIn file: File) throws {
+    let whole = try Located(contentsOf: file)
+    let fields = try whole.fields(among: ["$schema", "summary", "parameters", "operators"])
+    guard let operators = fields["operators"] else {
+      throw whole.error("a composed operator needs 'operators'", fix: "list the operators that it is made of")
+    }
+    let declarations = try fields["parameters"].map(ParameterDeclaration.list) ?? []
+    self.init(name: name, summary: try fields["summary"]?.string() ?? "", declarations: declarations, example: nil) {
+      site in
+      var bindings = Dictionary(uniqueKeysWithValues: declarations.map { ($0.name, Scope.Binding.absent) })
+      for entry in site.arguments.entries { bindings[entry.declaration.name] = .given(entry.located) }
+      var list = operators
+      list.path = site.located.path
+      list.scope.bindings = Scope.Bindings(bindings, params: site.arguments.json)
+      list.scope.skips = site.located.scope.skips
+      return .operators(list)
+    }
+  }
+}

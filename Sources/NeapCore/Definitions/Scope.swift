@@ -1,0 +1,44 @@
+/// What surrounds a piece of a definition: its file, what its paths can reach, and its parameters.
+package struct Scope: Sendable {
+  enum Binding: Sendable {
+    case given(Located)
+    /// Optional, and left out.
+    case absent
+    /// Required, and not given yet. The definition can be checked, but not run.
+    case pending
+  }
+
+  final class Bindings: Sendable {
+    let byName: [String: Binding]
+    /// What expressions see.
+    let params: Value
+
+    init(_ byName: [String: Binding] = [:], params: Value = [:]) { (self.byName, self.params) = (byName, params) }
+  }
+
+  private final class Home: Sendable {
+    let folder: Folder
+    let fileName: String?
+    let text: SourceText?
+
+    init(folder: Folder, fileName: String?, text: SourceText?) {
+      (self.folder, self.fileName, self.text) = (folder, fileName, text)
+    }
+  }
+
+  private let home: Home
+  var bindings = Bindings()
+  /// The nearest `onError`.
+  var skips: Bool?
+
+  package init(folder: Folder, fileName: String?, text: SourceText? = nil) {
+    home = Home(folder: folder, fileName: fileName, text: text)
+  }
+
+  package var folder: Folder { home.folder }
+  package var fileName: String? { home.fileName }
+  var text: SourceText? { home.text }
+}
+
+/// Stops the loading of whatever uses a parameter that has not been given yet. It is no problem of the definition.
+struct ParameterPending: Error {}

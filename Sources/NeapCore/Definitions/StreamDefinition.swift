@@ -1,0 +1,99 @@
+import NeapSystem
+
+/// A pipeline, checked and compiled. It is cold: every run starts it anew.
+public struct StreamDefinition: Sendable {
+  /// The definition as it was written, but for comments and white space.
+  public let json: Value
+  package let context: LoadContext
+  /// What found the packs that it uses.
+  package let resolver: (any OperatorResolver)?
+  /// Its own, and those of the definitions that it includes.
+  package let parameters: [ParameterDeclaration]
+  private let compiled: Result<Plan, DefinitionError>
+
+  /// Loads a definition from a file. Its paths are relative to that file.
+  ///
+  /// - Parameters:
+  ///   - url: The file, which may have `//` comments and trailing commas.
+  ///   - registry: The operators and sources that it may name.
+  ///   - policy: What it may reach and use.
+  ///   - parameters: Arguments for its `parameters`. One that is required and missing is an error when it is run.
+  ///   - name: Which definition to take from a file that holds an array of them.
+  /// - Throws: A ``DefinitionError`` with every problem.
+  public init(
+    contentsOf url: URL, registry: Registry, policy: Policy = .default, parameters: [String: Value] = [:],
+    picking name: String? = nil
+  ) throws {
+    var options = LoadOptions(registry: registry, policy: policy)
+    (options.parameters, options.picks) = (parameters, name.map { [$0] } ?? [])
+    try self.init(path: url.path, options: options)
+  }
+
+  /// Loads a definition from text.
+  ///
+  /// - Parameters:
+  ///   - json: The text, which may have `//` comments and trailing commas.
+  ///   - registry: The operators and sources that it may name.
+  ///   - policy: What it may reach and use.
+  ///   - baseURL: The folder that its paths are relative to, and whose scripts it may use.
+  ///   - parameters: Arguments for its `parameters`. One that is required and missing is an error when it is run.
+  /// - Throws: A ``DefinitionError`` with every problem.
+  public init(
+    json: String, registry: Registry, policy: Policy = .default, baseURL: URL? = nil, parameters: [String: Value] = [:]
+  ) throws {
+    var options = LoadOptions(registry: registry, policy: policy)
+    options.parameters = parameters
+    try self.init(
+      text: Array(json.utf8), name: nil, folder: Folder(path: baseURL?.path, policy: policy), options: options)
+  }
+
+  /// Pass `resources` to learn what was read even if loading fails.
+  package init(path: String, options: LoadOptions, resources: Resources = Resources()) throws(DefinitionError) {
+    let file = File(named: path, policy: options.policy, resources: resources)
+    do {
+      try self.init(Located(contentsOf: file), identity: file.identity, options: options)
+    } catch {
+      throw error as? DefinitionError ?? DefinitionError(String(describing: error))
+    }
+  }
+
+  package init(text: [UInt8], name: String?, folder: Folder, options: LoadOptions) throws(DefinitionError) {
+    let text = try SourceText(text, name: name)
+    try self.init(Located(text.value, scope: Scope(folder: folder, fileName: name, text: text)), options: options)
+  }
+
+  package init(_ whole: Located, identity: String? = nil, options: LoadOptions) throws(DefinitionError) {
+    context = LoadContext(
+      options: options, folder: whole.scope.folder, fileName: identity == nil ? nil : whole.scope.fileName)
+    let loader = Loader(context)
+    guard let (chosen, plan) = loader.load(whole, identity: identity), loader.problems.isEmpty else {
+      throw DefinitionError(problems: loader.problems.isEmpty ? loader.omissions : loader.problems)
+    }
+    json = chosen.raw
+    resolver = loader.resolver
+    parameters = loader.declaredParameters
+    compiled = loader.omissions.isEmpty ? .success(plan) : .failure(DefinitionError(problems: loader.omissions))
+  }
+
+  /// A definition that could not be loaded, and says why when it is run.
+  package init(json: Value, context: LoadContext, error: DefinitionError) {
+    (self.json, self.context, resolver, parameters, compiled) = (json, context, nil, [], .failure(error))
+  }
+
+  /// The definition's `name`.
+  public var name: String? { json["name"]?.string }
+
+  /// The definition's `id`.
+  public var id: UUID? { json["id"]?.string.flatMap(UUID.init(uuidString:)) }
+
+  /// The files and URLs that it has used.
+  package var resources: Resources { context.folder.resources }
+
+  /// - Throws: If something that it needs in order to run was not given.
+  package func plan() throws(DefinitionError) -> Plan { try compiled.get() }
+}
+
+extension StreamDefinition: Equatable {
+  /// Definitions are equal if their JSON is.
+  public static func == (left: StreamDefinition, right: StreamDefinition) -> Bool { left.json == right.json }
+}

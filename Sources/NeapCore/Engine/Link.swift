@@ -1,0 +1,114 @@
+// The living parts of a run. A `Chain` is one instance of a plan: an `Inlet` if it has a source, a `Node` for each
+// stage, and the chain itself as the last link, which hands values to the stage that started it.
+//
+// The run owns the chains and each chain owns its links. Whatever ends takes all that is upstream of it along, so the
+// unowned references of a live link, which all point downstream, are good. A run is confined to one thread.
+
+class Link {
+  @exclusivity(unchecked) final var isLive = true
+  /// The stage that acts on what this link receives, or nil if the consumer does.
+  @exclusivity(unchecked) final unowned(unsafe) var actor: Node?
+  @exclusivity(unchecked) final var timers = TimerSet()
+  /// The reasons that it has to want no values.
+  @exclusivity(unchecked) final var pauses = 0
+
+  func receive(_ value: Value, _ run: inout StageContext) throws {}
+}
+
+final class Chain: Link {
+  let id: Int
+  let plan: Plan
+  let name: Value
+  /// The key of the nearest group.
+  let key: Value?
+  let origin: Origin
+  var seed: [Value] = []
+  /// Its source is read at once, ahead of its turn, as far as it is ready.
+  var isEager = false
+  var isFed = false
+  var inlet: Inlet?
+  /// Nil where a stage has ended or has not been started.
+  var nodes: ContiguousArray<Node?>
+  unowned(unsafe) var previousSibling: Chain?
+  unowned(unsafe) var nextSibling: Chain?
+
+  init(id: Int, plan: Plan, parent: Node?, name: Value, key: Value?, origin: Origin) {
+    self.id = id
+    self.plan = plan
+    self.name = name
+    self.key = key
+    self.origin = origin
+    nodes = ContiguousArray(repeating: nil, count: plan.stages.count)
+    super.init()
+    actor = parent
+  }
+
+  var child: Child { Child(id: id, name: name) }
+
+  /// The link that receives what the stage before `index` sends.
+  func link(at index: Int) -> Link { index < nodes.count ? nodes[index] ?? self : self }
+
+  override func receive(_ value: Value, _ run: inout StageContext) throws { try actor?.child(child, sent: value, &run) }
+}
+
+class Inlet: Link {
+  let part: SourcePlan?
+  let recipe: SourceRecipe
+  unowned(unsafe) var chain: Chain?
+  @exclusivity(unchecked) var source: (any Source)?
+  /// The index of the stage that takes its values. Those before it are run by the source itself.
+  var entry = 0
+  var isIdle = false
+
+  init(part: SourcePlan?, recipe: SourceRecipe) {
+    self.part = part
+    self.recipe = recipe
+  }
+}
+
+/// A value that a stage keeps for later.
+package struct Held {
+  package let value: Value
+  /// When it came.
+  package let time: StreamTime
+  let origin: Origin
+  let order: Int
+}
+
+/// What only some stages need.
+final class Holdings {
+  var queues: [Queue<Held>] = []
+  unowned(unsafe) var firstChild: Chain?
+  unowned(unsafe) var lastChild: Chain?
+  var childCount = 0
+
+  var children: some Sequence<Chain> {
+    sequence(state: firstChild) { next in
+      next.map {
+        next = $0.nextSibling
+        return $0
+      }
+    }
+  }
+
+  func add(_ chain: Chain) {
+    chain.previousSibling = lastChild
+    if let lastChild { lastChild.nextSibling = chain } else { firstChild = chain }
+    lastChild = chain
+    childCount += 1
+  }
+
+  func remove(_ chain: Chain) {
+    if let previous = chain.previousSibling {
+      previous.nextSibling = chain.nextSibling
+    } else {
+      firstChild = chain.nextSibling
+    }
+    if let next = chain.nextSibling {
+      next.previousSibling = chain.previousSibling
+    } else {
+      lastChild = chain.previousSibling
+    }
+    childCount -= 1
+  }
+}

@@ -1,0 +1,67 @@
+extension Plan {
+  /// What keeps the pipeline from running on these inputs. Without any, the checks that need none.
+  func faults(inputs: [String: SourceRecipe]?) -> [DefinitionError.Problem] {
+    var check = InputCheck(inputs: inputs)
+    check.visit(self, startedLateBy: nil, restartedBy: nil)
+    return check.faults
+  }
+}
+
+private struct InputCheck {
+  let inputs: [String: SourceRecipe]?
+  var faults: [DefinitionError.Problem] = []
+  var opened: Set<String> = []
+
+  mutating func visit(_ plan: Plan, startedLateBy late: Placement?, restartedBy outer: Placement?) {
+    var restarter = outer
+    var deferrer: Placement?
+    for stage in plan.stages.reversed() {
+      let startsAtOnce = stage.traits.contains(.startsChildrenAtOnce)
+      for subplan in stage.subplans {
+        let waitsFor = late ?? deferrer ?? (startsAtOnce ? nil : stage.placement)
+        visit(subplan, startedLateBy: waitsFor, restartedBy: restarter)
+      }
+      if stage.traits.contains(.defersUpstream) && plan.canDeferUpstream { deferrer = stage.placement }
+      guard stage.traits.contains(.restartsUpstream) else { continue }
+      restarter = stage.placement
+      if case .fed = plan.head {
+        add(stage.placement, "cannot start its input again, as that is fed to it", "move it outside, or into a flatMap")
+      }
+    }
+    guard let source = plan.source else { return }
+    if source.time != nil, let culprit = restarter ?? late {
+      add(culprit, "cannot start an input with 'time' late or again", "use merge, or take 'time' out of that input")
+    }
+    visit(source, restartedBy: restarter)
+  }
+
+  private mutating func visit(_ source: SourcePlan, restartedBy restarter: Placement?) {
+    var recipe: SourceRecipe?
+    switch source.supply {
+    case .own(let own): recipe = own
+    case .stream(let plan): visit(plan, startedLateBy: nil, restartedBy: restarter)
+    case .input(let name):
+      guard let inputs else { return }
+      recipe = inputs[name]
+      if recipe == nil && name.isEmpty {
+        add(source.placement, "was not supplied", "supply one, or give the definition a 'stream' or a 'source'")
+      } else if recipe == nil {
+        add(source.placement, "'\(name)' was not supplied", "supply it; the command takes --input \(name)=FILE")
+      } else if recipe?.canRestart == false && !opened.insert(name).inserted {
+        add(source.placement, "'\(name)' is used twice, but can be read only once", "supply it from a file")
+      }
+    }
+    if recipe?.canRestart == false, let restarter {
+      add(restarter, "cannot start its input again, as that can be read only once", "read the input from a file")
+    }
+  }
+
+  private mutating func add(_ placement: Placement, _ problem: String, _ fix: String) {
+    faults.append(DefinitionError.Problem("\(placement.name) \(problem)", fix: fix, at: placement.location))
+  }
+}
+
+extension Plan {
+  /// Values that are fed, and records that drive the clock, come whether a stage is ready for them or not.
+  var canDeferUpstream: Bool { if case .fed = head { false } else { source?.time == nil } }
+}

@@ -1,0 +1,170 @@
+/// A compiled pipeline, from which any number of runs, groups and windows are made.
+package final class Plan: Sendable {
+  /// Where the first stage's values come from.
+  package enum Head: Sendable {
+    /// The stage that started the pipeline feeds it.
+    case fed
+    /// The values that it was started with.
+    case seed
+    case value(Value)
+    case source(SourcePlan)
+    /// The first stage has no upstream: it plays other pipelines in turn.
+    case series
+  }
+
+  package let head: Head
+  package let stages: [StagePlan]
+  /// Tells it from the other pipelines of the stage that owns it.
+  let label: String
+  /// Its place in the definition, which decides whose source has the first turn.
+  let rank: Int
+  /// In a run's outermost plan: whether the parts that do not say skip bad records.
+  package let skips: Bool
+
+  init(_ head: Head, _ stages: [StagePlan], label: String = "", rank: Int = 0, skips: Bool = false) {
+    self.head = head
+    self.stages = stages
+    self.label = label
+    self.rank = rank
+    self.skips = skips
+  }
+
+  /// A pipeline of a source and any stages.
+  package convenience init(source: SourcePlan, stages: [StagePlan] = [], skips: Bool = false) {
+    self.init(.source(source), stages, skips: skips)
+  }
+
+  package var source: SourcePlan? { if case .source(let source) = head { source } else { nil } }
+
+  /// The stages that the definition lists under `operators`.
+  package var operators: ArraySlice<StagePlan> { if case .series = head { stages.dropFirst() } else { stages[...] } }
+
+  /// The same operators on another pipeline's output, and on the same event time.
+  package func replacingInput(with input: Plan) -> Plan {
+    let input = source?.time.map { Plan(.source(input.stamped(by: $0)), [], rank: input.rank) } ?? input
+    return Plan(input.head, input.stages + operators, label: label, rank: input.rank, skips: skips)
+  }
+
+  /// The same operators on the caller's main input, whatever stream or source the definition has.
+  package var onMainInput: Plan { replacingInput(with: Plan(source: .mainInput())) }
+
+  /// The same stages, on the values that they are started with.
+  package var onSeed: Plan { Plan(.seed, stages, label: label, rank: rank) }
+
+  /// This pipeline's output as an input with event time.
+  func stamped(by time: EventTime) -> SourcePlan {
+    if let source, source.time == nil, stages.isEmpty { return source.with(time) }
+    return SourcePlan(Placement(name: "stream", json: .null), .stream(self), time: time)
+  }
+
+  /// Every source in the pipeline and in those that it may start, in the definition's order.
+  package var sources: [SourcePlan] {
+    (source.map { [$0] } ?? []) + stages.flatMap { $0.subplans.flatMap(\.sources) }
+  }
+}
+
+/// An operator or a source, as a definition has it.
+package struct Placement: Sendable {
+  package let name: String
+  /// Its arguments, by name.
+  package let json: Value
+  package var location: Located?
+
+  /// Such as `operators[2].window.operators[0]`.
+  package var path: String { location?.path ?? name }
+
+  /// What its definition says about bad records, if anything.
+  package var skips: Bool? { location?.scope.skips }
+}
+
+package class PlanPart: @unchecked Sendable {
+  package let placement: Placement
+
+  init(_ placement: Placement) { self.placement = placement }
+}
+
+package final class StagePlan: PlanPart, @unchecked Sendable {
+  package let traits: StageTraits
+  package let arguments: Arguments
+  /// The pipelines that it may start.
+  package let subplans: [Plan]
+  let make: @Sendable () throws -> any Stage
+
+  init(_ placement: Placement, _ recipe: StageRecipe, arguments: Arguments, subplans: [Plan]) {
+    traits = recipe.traits
+    make = recipe.make
+    self.arguments = arguments
+    self.subplans = subplans
+    super.init(placement)
+  }
+}
+
+/// What the engine may assume about a stage.
+package struct StageTraits: OptionSet, Sendable {
+  package let rawValue: Int
+  package init(rawValue: Int) { self.rawValue = rawValue }
+
+  /// It has nothing to save.
+  package static let stateless = StageTraits(rawValue: 1)
+  /// What it sends for a value depends on that value alone, and it passes endings on. It may run on any thread.
+  package static let perRecord: StageTraits = [.stateless, StageTraits(rawValue: 2)]
+  /// Its upstream starts only when it says so, unless that is fed or has event time.
+  package static let defersUpstream = StageTraits(rawValue: 4)
+  /// It may start its upstream again.
+  package static let restartsUpstream = StageTraits(rawValue: 8)
+  /// Its upstream is pulled even while its downstream wants nothing.
+  package static let absorbsBackPressure = StageTraits(rawValue: 16)
+  /// It starts each of its pipelines once, when it starts itself. Only these may have event time.
+  package static let startsChildrenAtOnce = StageTraits(rawValue: 32)
+}
+
+package final class SourcePlan: PlanPart, @unchecked Sendable {
+  package enum Supply: Sendable {
+    case own(SourceRecipe)
+    /// An input that the caller supplies under this name. The main input's name is empty.
+    case input(String)
+    /// The output of a pipeline on a clock of its own.
+    case stream(Plan)
+  }
+
+  package let supply: Supply
+  package let time: EventTime?
+
+  init(_ placement: Placement, _ supply: Supply, time: EventTime? = nil) {
+    self.supply = supply
+    self.time = time
+    super.init(placement)
+  }
+
+  /// The caller's main input.
+  package static func mainInput() -> SourcePlan {
+    SourcePlan(Placement(name: "input", json: [:]), .input(""))
+  }
+
+  func with(_ time: EventTime) -> SourcePlan { SourcePlan(placement, supply, time: time) }
+}
+
+/// How to make a source, and what the engine may assume about it.
+package struct SourceRecipe: Sendable {
+  package enum Liveness: Sendable {
+    /// Its values are there to be read, though reading may take a while.
+    case recorded
+    /// Its values come as things happen, so other sources do not wait for their turn behind it.
+    case live
+    /// Live, and event time runs on while it is quiet.
+    case followed
+  }
+
+  package var liveness: Liveness
+  /// A second source gives the stream from its start again.
+  package var canRestart: Bool
+  package let make: @Sendable () throws -> any Source
+
+  package init(
+    _ liveness: Liveness = .recorded, canRestart: Bool = true, make: @escaping @Sendable () throws -> any Source
+  ) {
+    self.liveness = liveness
+    self.canRestart = canRestart
+    self.make = make
+  }
+}

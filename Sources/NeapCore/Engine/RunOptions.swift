@@ -1,0 +1,55 @@
+/// The clock that a run keeps, unless its definition has event time.
+public enum ClockKind: Sendable {
+  /// The machine's, counted from 1970.
+  case real
+  /// Starts at 0 and jumps from event to event. Reading takes no time.
+  case virtual
+}
+
+/// Something that an operator, a script or a source has to say, other than data.
+public struct LogMessage: Sendable, CustomStringConvertible {
+  /// The message. It may hold anything that a script or a record did.
+  public let text: String
+  /// The name of the operator or input that it is from.
+  public let sender: String
+  /// Whether it warns that something may be wrong.
+  public let isWarning: Bool
+
+  package init(_ text: String, from sender: String, isWarning: Bool = false) {
+    self.text = text
+    self.sender = sender
+    self.isWarning = isWarning
+  }
+
+  /// The sender and the text.
+  public var description: String { "\(sender): \(isWarning ? "warning: " : "")\(text)" }
+}
+
+/// What the caller decides about one run. The handlers are called on the run's thread.
+package struct RunOptions {
+  package var clock = ClockKind.real
+  package var policy = Policy.default
+  /// The inputs by name. The main one's name is empty.
+  package var inputs: [String: SourceRecipe] = [:]
+  /// Skip bad records, whatever the definition says.
+  package var skipsBadRecords = false
+  /// Sources that can are to keep reading at the end of their files.
+  package var follows = false
+  package var threads = 1
+  /// `Run.swapped(to:)` may be called, so every stage stays on the run's thread.
+  package var isSwappable = false
+  package var observer: (any RunObserver)?
+  /// Hears of each record that was skipped.
+  package var skipped: (StreamFailure) -> Void = { _ in }
+  package var log: (LogMessage) -> Void = { _ in }
+
+  package init(clock: ClockKind = .real) { self.clock = clock }
+}
+
+/// Sees what every source and stage does, those in groups and windows too.
+package protocol RunObserver: AnyObject {
+  func part(_ part: PlanPart, sent value: Value, at time: StreamTime)
+  func part(_ part: PlanPart, ended ending: Ending, at time: StreamTime)
+  /// A call has returned after that many nanoseconds. It may have been given a value.
+  func part(_ part: PlanPart, took nanoseconds: Int64, onValue: Bool)
+}

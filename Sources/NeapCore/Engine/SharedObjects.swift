@@ -1,0 +1,35 @@
+/// Something that the stages of one run share, and that goes when the run ends.
+package protocol SharedObject: AnyObject {
+  /// What it needs after a restore, if anything.
+  func saved() throws -> Value?
+}
+
+final class SharedObjects {
+  @exclusivity(unchecked) private var objects: [(owner: ObjectIdentifier, name: String, object: any SharedObject)] = []
+  private var places: [ObjectIdentifier: Int] = [:]
+  /// What was restored and has not been asked for yet.
+  private var restored: [String: Value] = [:]
+
+  init(restoring saved: Value = [:]) {
+    for (name, value) in saved.members ?? [] { restored[name] = value.detached }
+  }
+
+  func object<Object: SharedObject>(
+    _ owner: ObjectIdentifier, name: () -> String, make: (Value?) throws -> Object
+  ) rethrows -> Object {
+    let place = objects.count <= 8 ? objects.firstIndex { $0.owner == owner } : places[owner]
+    if let place { return unsafeDowncast(objects[place].object, to: Object.self) }
+    let name = name()
+    let object = try make(restored[name])
+    restored[name] = nil
+    places[owner] = objects.count
+    objects.append((owner, name, object))
+    return object
+  }
+
+  func saved() throws -> Value {
+    var states = restored
+    for (_, name, object) in objects { states[name] = try object.saved() }
+    return Value(members: states.sorted { $0.key < $1.key })
+  }
+}

@@ -1,0 +1,120 @@
+import NeapSystem
+import Synchronization
+
+/// Where a stream's values come from. It is pulled only while somebody wants a value, and must not block.
+public protocol Source {
+  /// The next thing that the source has to say. An error that it throws fails the stream.
+  mutating func next(_ run: inout SourceContext) throws -> SourceAnswer
+
+  /// Lets go of files and connections. Called once, when the source has ended or is cancelled.
+  mutating func close()
+
+  /// The source's position, for a checkpoint. By default this refuses.
+  func saved() throws -> Snapshot
+
+  /// Goes to a position that ``saved()`` gave, before the first pull.
+  mutating func restore(_ saved: Snapshot) throws
+}
+
+extension Source {
+  /// Does nothing.
+  public mutating func close() {}
+
+  /// Refuses.
+  public func saved() throws -> Snapshot { throw Snapshot.unsupported }
+
+  /// Refuses.
+  public mutating func restore(_ saved: Snapshot) throws { throw Snapshot.unsupported }
+}
+
+/// What a source says when it is pulled.
+public enum SourceAnswer: Sendable {
+  /// The next value.
+  case value(Value)
+  /// A record that could not be read. If the run skips it, the source is pulled again.
+  indirect case badRecord(StreamFailure)
+  /// Nothing before this moment on the run's clock.
+  case wait(until: StreamTime)
+  /// Nothing for now. The source calls ``SourceContext/waker`` when that may have changed; virtual time waits for it.
+  case idle
+  /// No more values.
+  case finished
+}
+
+/// What a run offers to a source while it is pulled.
+public struct SourceContext: ~Copyable {
+  unowned(unsafe) let run: Run
+  /// A source that drives event time cannot also wait on it, so it has a clock of its own.
+  let ownTime: StreamTime?
+
+  /// The time on the run's clock.
+  public var now: StreamTime { ownTime ?? run.now }
+
+  /// Tells the run to pull again after ``SourceAnswer/idle``. Keep it, and call it from any thread.
+  public var waker: Waker { run.waker }
+
+  /// Says where the answer about to be given comes from, for error messages.
+  public func setOrigin(input: String, line: Int) { run.origin = run.inputNames.origin(input: input, line: line) }
+
+  /// Tells the user something that is not data. The same warning is given once in a run.
+  package func log(_ message: LogMessage) { run.log(message) }
+
+  package var options: RunOptions { run.options }
+}
+
+/// Wakes a run that is waiting.
+public final class Waker: Sendable {
+  private let isWoken = Atomic(false)
+  private let condition = Condition()
+
+  package init() {}
+
+  /// Makes the run pull its idle sources again. It is safe to call at any time, from any thread.
+  public func wake() {
+    guard !isWoken.exchange(true, ordering: .acquiringAndReleasing) else { return }
+    condition.withLock { condition.broadcast() }
+  }
+
+  /// Blocks until a wake that the run has not yet seen, or until `SystemClock.monotonic` reaches the deadline.
+  package func wait(until deadline: Int64?) {
+    condition.withLock {
+      while !isWoken.load(ordering: .acquiring), deadline.map({ SystemClock.monotonic < $0 }) ?? true {
+        condition.wait(until: deadline)
+      }
+    }
+  }
+
+  /// Whether there has been a wake since the last call. `Run.advance` calls it, so a driver looks at its own flags
+  /// between that and `wait`.
+  package func takeWake() -> Bool {
+    isWoken.load(ordering: .relaxed) && isWoken.exchange(false, ordering: .acquiringAndReleasing)
+  }
+}
+
+/// A source that can take a stream's first stages off the run's thread.
+package protocol ParallelSource: Source {
+  /// Asks the source to answer with what comes out of these stages, in input order, and not with its own records.
+  ///
+  /// Called before the first pull and after any restore. There may be no stages.
+  /// - Returns: Whether it will.
+  mutating func takeOver(_ head: PerRecordPlan, threads: Int) -> Bool
+}
+
+/// The values of an array, numbered from 1 as lines of an input if that has a name.
+package struct ArraySource: Source {
+  private let values: [Value]
+  private let name: String?
+  private var position = 0
+
+  package init(_ values: [Value], name: String? = nil) { (self.values, self.name) = (values, name) }
+
+  package mutating func next(_ run: inout SourceContext) -> SourceAnswer {
+    guard values.indices.contains(position) else { return .finished }
+    position += 1
+    if let name { run.setOrigin(input: name, line: position) }
+    return .value(values[position - 1])
+  }
+
+  package func saved() -> Snapshot { Snapshot(Value(position)) }
+  package mutating func restore(_ saved: Snapshot) throws { position = try saved.value.requireInteger() }
+}

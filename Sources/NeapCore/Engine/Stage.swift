@@ -1,0 +1,94 @@
+/// One running instance of an operator.
+///
+/// A stage is made anew for each run, group, window or thread, and is never called from two threads at once or
+/// from inside itself. An error that it throws makes a bad record, and takes back what that call sent.
+public protocol Stage {
+  /// Takes a value from upstream.
+  mutating func receive(_ value: Value, _ run: inout StageContext) throws
+
+  /// Called once, before any value. An error here fails the stream. A restored stage is not started again.
+  mutating func start(_ run: inout StageContext) throws
+
+  /// A timer that the stage scheduled has come due.
+  mutating func timerFired(_ token: Int, _ run: inout StageContext) throws
+
+  /// No more values will come. By default the stage ends in the same way.
+  ///
+  /// A stage that does not call ``StageContext/end(_:)`` here ends as its upstream did once it has no timers left.
+  mutating func upstreamEnded(_ ending: Ending, _ run: inout StageContext) throws
+
+  /// The stage's state, for a checkpoint or a swap. Timers are saved for it.
+  ///
+  /// By default this refuses. It is not called if the operator is declared with `state: .none`.
+  func saved() throws -> Snapshot
+
+  /// Takes back what ``saved()`` gave, in a stage whose parameters may have changed since.
+  mutating func restore(_ saved: Snapshot) throws
+}
+
+extension Stage {
+  /// Does nothing.
+  public mutating func start(_ run: inout StageContext) throws {}
+
+  /// Does nothing.
+  public mutating func timerFired(_ token: Int, _ run: inout StageContext) throws {}
+
+  /// Ends in the same way.
+  public mutating func upstreamEnded(_ ending: Ending, _ run: inout StageContext) throws { run.end(ending) }
+
+  /// Refuses.
+  public func saved() throws -> Snapshot { throw Snapshot.unsupported }
+
+  /// Refuses.
+  public mutating func restore(_ saved: Snapshot) throws { throw Snapshot.unsupported }
+}
+
+/// What a stage or a source needs to go on from where it was.
+public struct Snapshot: Sendable {
+  /// The state.
+  public let value: Value
+  /// Whether the state has values or results that were never sent. A swap that would drop it is then refused.
+  public let holdsValues: Bool
+
+  /// A snapshot of this state.
+  public init(_ value: Value = .null, holdsValues: Bool = false) {
+    self.value = value
+    self.holdsValues = holdsValues
+  }
+
+  static var unsupported: StreamFailure {
+    StreamFailure(
+      .failed, "its state cannot be saved; give it saved() and restore(_:), or declare it with state: .none")
+  }
+}
+
+/// A stage whose state is all in the engine's queues, timers and children.
+package protocol EngineKeptStage: Stage {}
+
+extension EngineKeptStage {
+  package func saved() -> Snapshot { Snapshot() }
+  package func restore(_ saved: Snapshot) {}
+}
+
+/// A stage that runs other pipelines, its children, and hears what they send.
+///
+/// What a child does in answer to `feed` or `close` is heard before anything that the same call sent after it. So a
+/// call that closes the last child must not send afterwards: the stage may have ended by then.
+package protocol NestingStage: Stage {
+  mutating func child(_ child: Child, sent value: Value, _ run: inout StageContext) throws
+  /// The child is gone. A child's failure never gets here: it fails the stage.
+  mutating func childFinished(_ child: Child, _ run: inout StageContext) throws
+}
+
+extension NestingStage {
+  package func child(_ child: Child, sent value: Value, _ run: inout StageContext) throws { run.send(value) }
+  package func childFinished(_ child: Child, _ run: inout StageContext) throws {}
+}
+
+/// A pipeline that a stage has started.
+package struct Child {
+  /// The same after a restore. It is used again once the child is gone.
+  package let id: Int
+  /// Whatever the stage called it.
+  package let name: Value
+}

@@ -1,0 +1,52 @@
+// The pipelines that a `NestingStage` starts. A call must not throw after it has started one.
+extension StageContext {
+  /// Starts one of the stage's subplans, and gives the child's id.
+  ///
+  /// - Parameters:
+  ///   - plan: The pipeline.
+  ///   - name: Comes back with all that the child sends.
+  ///   - isGroup: The name is also the `key` of the child's stages.
+  ///   - seed: The values for a plan that starts with a seed.
+  ///   - eagerly: Its source is read at once for as long as it is ready, ahead of other sources.
+  ///   - cause: The held value that it is started for, if not the value in hand.
+  @discardableResult
+  package mutating func start(
+    _ plan: Plan, name: Value = .null, isGroup: Bool = false, seed: [Value] = [], eagerly: Bool = false,
+    for cause: Held? = nil
+  ) -> Int {
+    let chain = run.addChain(plan, parent: node, name: name, key: isGroup ? name : key, origin: cause?.origin ?? origin)
+    (chain.seed, chain.isEager) = (seed, eagerly)
+    queue(.open(chain, before: plan.stages.count))
+    return chain.id
+  }
+
+  package mutating func feed(_ value: Value, to child: Int) {
+    if let chain = run.chains[child] { queue(.feed(chain, value, origin)) }
+  }
+
+  /// Tells a fed child that no more values will come. It may go on for a while.
+  package mutating func close(_ child: Int) {
+    if let chain = run.chains[child] { queue(.close(chain)) }
+  }
+
+  /// Stops a child at once. Nothing more is heard of it.
+  package mutating func cancel(_ child: Int) {
+    becomeEventful()
+    if let chain = run.chains[child] { run.remove(chain) }
+  }
+
+  /// Oldest first.
+  package var children: [Child] { node.holdings?.children.map(\.child) ?? [] }
+
+  package var childCount: Int { node.holdings?.childCount ?? 0 }
+
+  /// Whether no more values will come from upstream.
+  package var upstreamHasEnded: Bool { node.upstreamEnding != nil }
+
+  /// Starts an upstream that was deferred or has ended.
+  package mutating func startUpstream() {
+    guard node.chain.plan.canDeferUpstream else { return }
+    node.upstreamEnding = nil
+    queue(.reopen(node))
+  }
+}

@@ -1,0 +1,57 @@
+// Queues that the engine keeps and saves for a stage, in which a value keeps its origin, and back-pressure.
+extension StageContext {
+  package func hold(_ value: Value, in queue: Int = 0) {
+    let holdings = node.madeHoldings()
+    while holdings.queues.count <= queue { holdings.queues.append(Queue()) }
+    holdings.queues[queue].append(Held(value: value, time: now, origin: origin, order: run.nextOrder()))
+  }
+
+  /// What a queue holds, oldest first. Do not keep it across a change.
+  package func held(in queue: Int = 0) -> Queue<Held> {
+    guard let holdings = node.holdings, queue < holdings.queues.count else { return Queue() }
+    return holdings.queues[queue]
+  }
+
+  @discardableResult package func takeOldest(from queue: Int = 0) -> Held? {
+    guard let holdings = node.holdings, queue < holdings.queues.count else { return nil }
+    return holdings.queues[queue].popFirst()
+  }
+
+  package func takeAll(from queue: Int = 0) -> Queue<Held> {
+    let all = held(in: queue)
+    if !all.isEmpty { node.holdings?.queues[queue] = Queue() }
+    return all
+  }
+
+  package mutating func send(_ held: Held) { sendLater(held.value, origin: held.origin) }
+
+  /// Sets a timer that ties with others as if it had been scheduled when the value came.
+  package mutating func schedule(_ token: Int, after interval: StreamTime, since held: Held) {
+    becomeEventful()
+    run.setTimer(of: node, token: token, deadline: held.time + interval, order: held.order)
+  }
+
+  /// Pauses the stage's input, or a child's output, while `count` is at the limit.
+  ///
+  /// Records that drive the clock cannot be paused, so there a count past the policy's budget fails the stream.
+  package mutating func applyBackPressure(holding count: Int, from child: Int? = nil) {
+    let isFull = count >= Limits.heldBeforePause
+    if let child {
+      run.setPaused(isFull, child: child)
+    } else if isFull != node.isPaused {
+      run.setPaused(isFull, node)
+    }
+    if count > policy.heldValueBudget && run.clock.isEventTime { fail(policy.budgetFailure) }
+  }
+
+  /// Whether nothing downstream wants a value now.
+  package var isHeldBack: Bool { run.blocker(from: node.next) != nil }
+
+  /// Has `timerFired` called with the token 0 as soon as downstream wants a value.
+  package mutating func awaitDemand() {
+    becomeEventful()
+    guard !node.awaitsTurn else { return }
+    node.awaitsTurn = true
+    run.turns.ready.prepend(node)
+  }
+}

@@ -1,0 +1,106 @@
+/// Why a stream failed, or why a record was bad, and where.
+public struct StreamFailure: Error, Sendable, CustomStringConvertible {
+  /// What sort of thing went wrong. Later releases may add kinds.
+  public struct Kind: Hashable, Sendable, CustomStringConvertible {
+    /// The kind's name.
+    public let description: String
+
+    /// An operator raised an error on a value, or a record has no usable time stamp.
+    public static let badRecord = Kind(description: "badRecord")
+    /// A record of an input could not be read.
+    public static let unreadable = Kind(description: "unreadable")
+    /// A script or an operator met a limit on time, memory or size.
+    public static let limit = Kind(description: "limit")
+    /// A source, an operator or the host said that the stream had failed.
+    public static let failed = Kind(description: "failed")
+    /// No value came in time.
+    public static let timeout = Kind(description: "timeout")
+    /// A file could not be opened, read or written.
+    public static let file = Kind(description: "file")
+    /// A server answered with an error.
+    public static let invalidResponse = Kind(description: "invalidResponse")
+    /// An answer or a value was not what it had to be decoded as.
+    public static let invalidDecoding = Kind(description: "invalidDecoding")
+    /// A request got no whole answer.
+    public static let transport = Kind(description: "transport")
+  }
+
+  /// What sort of thing went wrong.
+  public let kind: Kind
+  /// What went wrong, without its places. An error in a script starts with the script's name and line.
+  public let message: String
+  /// The input that the record came from.
+  public package(set) var input: String?
+  /// The record's line in that input, from 1.
+  public package(set) var line: Int?
+  /// The operator that failed.
+  public package(set) var operatorName: String?
+  /// Where that operator is in the definition, such as `operators[2]`.
+  public package(set) var path: String?
+  /// The bad record as the operator received it, or as text if it could not be read.
+  public package(set) var record: Value?
+  /// The error that Swift code threw, if that was the cause. A checkpoint keeps only its message.
+  public private(set) var underlyingError: (any Error)?
+
+  /// A failure without places. The run adds them.
+  public init(_ kind: Kind, _ message: String, record: Value? = nil) {
+    self.kind = kind
+    self.message = message
+    self.record = record
+  }
+
+  /// A failure of the kind ``Kind/failed``.
+  public init(_ message: String) { self.init(.failed, message) }
+
+  /// The error itself if it is a failure, else a failure of this kind that holds it.
+  package init(_ error: any Error, as kind: Kind) {
+    if let failure = error as? StreamFailure {
+      self = failure
+    } else {
+      self.init(kind, String(describing: error))
+      underlyingError = error
+    }
+  }
+
+  /// The places and the message, as in `in.jsonl:2: modulus at operators[1]: expected an integer, found "x"`.
+  public var description: String {
+    let origin = input.map { input in line.map { "\(input):\($0)" } ?? input }
+    let stage = operatorName.map { name in path.map { "\(name) at \($0)" } ?? name }
+    return [origin, stage, message].compactMap { $0 }.joined(separator: ": ")
+  }
+}
+
+/// How a stream ended.
+public enum Ending: Sendable {
+  /// Every value has been sent.
+  case finished
+  /// Something went wrong.
+  indirect case failed(StreamFailure)
+
+  /// The failure, if it is one.
+  public var failure: StreamFailure? { if case .failed(let failure) = self { failure } else { nil } }
+}
+
+/// Thrown by an expression to pass over a value in silence.
+package struct ValueIgnored: Error {
+  package init() {}
+}
+
+extension Ending {
+  /// True, or the failure's fields.
+  package var saved: Value {
+    guard let failure else { return true }
+    let texts = [failure.kind.description, failure.message, failure.input, failure.operatorName, failure.path]
+    return Value(texts.map { $0.map { Value($0) } ?? .null } + [failure.line.map { Value($0) } ?? .null])
+  }
+
+  package init?(saved: Value?) {
+    guard let saved, !saved.isNull else { return nil }
+    self = .finished
+    guard let kind = saved[0]?.string else { return }
+    var failure = StreamFailure(StreamFailure.Kind(description: kind), saved[1]?.string ?? "")
+    (failure.input, failure.operatorName, failure.path) = (saved[2]?.string, saved[3]?.string, saved[4]?.string)
+    failure.line = saved[5]?.int
+    self = .failed(failure)
+  }
+}

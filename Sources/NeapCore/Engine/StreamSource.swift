@@ -1,0 +1,43 @@
+/// The output of a pipeline that runs on a clock of its own.
+struct StreamSource: Source {
+  private let plan: Plan
+  private var inner: Run?
+  private var restored: Value?
+
+  init(_ plan: Plan) { self.plan = plan }
+
+  mutating func next(_ context: inout SourceContext) throws -> SourceAnswer {
+    let run = try inner ?? open(in: context.run)
+    inner = run
+    // The outer run has taken the wake that was meant for this one.
+    run.turns.wakeIdleInlets()
+    switch run.advance() {
+    case .value(let value):
+      if let (input, line) = run.outputPlace { context.setOrigin(input: input, line: line ?? 0) }
+      return .value(value)
+    case .ended(.finished): return .finished
+    case .ended(.failed(let failure)): throw failure
+    case .idle(let deadline): return deadline.map { .wait(until: context.run.clock.unix(monotonic: $0)) } ?? .idle
+    case .busy:
+      context.waker.wake()
+      return .idle
+    }
+  }
+
+  private func open(in outer: Run) throws -> Run {
+    var options = outer.options
+    options.observer = nil
+    options.clock = plan.sources.contains { outer.recipe(for: $0).liveness != .recorded } ? options.clock : .virtual
+    options.skipsBadRecords = options.skipsBadRecords || outer.plan.skips
+    options.skipped = { [weak outer, report = options.skipped] failure in
+      outer?.skippedCount += 1
+      report(failure)
+    }
+    return try restored.map { try Run(plan, options: options, restoring: $0, waker: outer.waker) }
+      ?? Run(plan, options: options, waker: outer.waker)
+  }
+
+  func close() { inner?.cancel() }
+  func saved() throws -> Snapshot { Snapshot(try inner?.saved() ?? restored ?? .null) }
+  mutating func restore(_ saved: Snapshot) { restored = saved.value.isNull ? nil : saved.value }
+}

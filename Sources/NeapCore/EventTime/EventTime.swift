@@ -1,0 +1,47 @@
+/// How an input's own stamps make the clock: a definition's `time`.
+package struct EventTime: Sendable {
+  /// Turn a log's line into a record before its stamp is read.
+  package let parse: [StagePlan]
+  package let field: FieldPath
+  package let lateness: StreamTime
+  let unit: String
+  let format: StampFormat?
+  let zone: Zone
+  let year: Int?
+  let idle: StreamTime
+
+  static let units = ["s", "ms", "us", "ns"]
+
+  /// A record's stamp. The newest so far settles a missing year, and the hour that comes twice in autumn.
+  package func stamp(of record: Value, newest: StreamTime?) throws -> StreamTime {
+    guard let stamp = field.value(in: record), !stamp.isNull else {
+      throw StreamFailure(.badRecord, "the record has no time stamp in '\(field)'")
+    }
+    if stamp.kind == .number { return try read(number: stamp) }
+    do {
+      let time = try stamp.withUTF8 {
+        try (format ?? .iso8601).read($0, zone: zone, year: year, near: newest?.nanoseconds)
+      }
+      guard let time else { throw stamp.mismatch(expected: "a time stamp in '\(field)'") }
+      return StreamTime(nanoseconds: time)
+    } catch let error as TimeError {
+      if format == nil, let number = try? Value(json: stamp.string ?? ""), number.kind == .number {
+        return try read(number: number)
+      }
+      let fix = error.isOutOfRange ? "'unit' and 'format'" : "'format'"
+      throw StreamFailure(.badRecord, "cannot read the time stamp \(stamp.excerpt): \(error); check \(fix) in 'time'")
+    }
+  }
+
+  private func read(number: Value) throws -> StreamTime {
+    // A format such as %Y%m%d is for digits, which a CSV reader has taken for a number.
+    if let format, let time = number.withJSON({ try? format.read($0, zone: zone, year: year, near: nil) }) {
+      return StreamTime(nanoseconds: time)
+    }
+    guard let time = StreamTime(number, digits: 9 - 3 * (Self.units.firstIndex(of: unit) ?? 0)) else {
+      let problem = "the time stamp \(number.excerpt) is beyond the clock's range, the years 1678 to 2262"
+      throw StreamFailure(.badRecord, "\(problem); is the 'unit' of 'time' really \"\(unit)\"?")
+    }
+    return time
+  }
+}

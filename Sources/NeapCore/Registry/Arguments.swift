@@ -1,0 +1,54 @@
+/// The checked arguments of one use of an operator or a source.
+public struct Arguments: Sendable {
+  package struct Entry: Sendable {
+    package let declaration: ParameterDeclaration
+    /// Of the type that the declaration's kind names.
+    package let argument: any Sendable
+    /// As JSON, with any `$param` filled in.
+    package let value: Value
+    package let located: Located
+  }
+
+  /// Those that were given or have a default, in the order declared.
+  package var entries: [Entry] = []
+
+  /// The argument for a parameter, which must be one of the spec's.
+  public subscript<Argument>(parameter: Parameter<Argument>) -> Argument {
+    let name = parameter.declaration.name
+    let found: Any? = entries.first { $0.declaration.name == name }?.argument
+    guard let argument = (found ?? found as Any) as? Argument else {
+      preconditionFailure("the spec does not list the parameter '\(name)'")
+    }
+    return argument
+  }
+
+  package func entry(_ parameter: some AnyParameter) -> Entry? {
+    entries.first { $0.declaration.name == parameter.declaration.name }
+  }
+
+  /// All of them as one object, as `params` has them.
+  package var json: Value { Value(members: entries.map { ($0.declaration.name, $0.value) }) }
+
+  var plans: [Plan] {
+    entries.flatMap { entry -> [Plan] in
+      switch entry.declaration.kind {
+      case .operators: (entry.argument as? Plan).map { [$0] } ?? []
+      case .namedOperators: (entry.argument as? Named<Plan>)?.members.map(\.element) ?? []
+      case .streams: (entry.argument as? Streams)?.plans ?? []
+      default: []
+      }
+    }
+  }
+
+  /// Whether every expression among them gives the same on any thread at any time.
+  package var arePure: Bool {
+    entries.allSatisfy { entry in
+      switch entry.declaration.kind {
+      case .expression, .fold: (entry.argument as? StreamExpression)?.code.isPure ?? true
+      case .namedExpressions:
+        (entry.argument as? Named<StreamExpression>)?.members.allSatisfy(\.element.code.isPure) ?? true
+      default: true
+      }
+    }
+  }
+}

@@ -1,0 +1,105 @@
+/// A parameter's name, type and limits, whether it was declared in Swift, in Lua or in JSON.
+public struct ParameterDeclaration: Sendable {
+  package let name: String
+  package let kind: ParameterKind
+  package var summary = ""
+  package var defaultValue: Value?
+  package var isOptional = false
+  package var min: Value?
+  package var max: Value?
+  package var choices: [Value] = []
+  /// Where the default was written, which decides what a path in it can reach.
+  var defaultLocation: Located?
+
+  package var isRequired: Bool { defaultValue == nil && !isOptional }
+
+  /// The argument that a word on a command line stands for: JSON, unless the type is written as text.
+  package func value(fromText text: String) -> Value {
+    let json = try? Value(json: text)
+    switch kind {
+    case .string, .expression, .fold, .scriptFile, .dataFile: return Value(text)
+    case .data, .streams: return json.flatMap { $0.kind >= .string ? $0 : nil } ?? Value(text)
+    case .fieldNames where json?.kind != .array: return Value(text.split(separator: ",").map { Value(String($0)) })
+    default: return json ?? Value(text)
+    }
+  }
+}
+
+/// The types of parameter, each with the Swift type of its argument.
+package enum ParameterKind: Sendable {
+  /// `Double`, `Int`, `String`, `Bool`, `[Value]`, `Value` and `Value`.
+  case number, integer, string, boolean, array, object, any
+  /// `StreamExpression`. A fold also sees `acc`.
+  case expression, fold
+  /// `DataArgument`.
+  case data
+  /// `StreamTime`.
+  case seconds
+  /// `File`.
+  case scriptFile, dataFile
+  /// `[Value]`, of strings. One may stand alone.
+  case fieldNames
+  /// `Plan`, `Named<Plan>`, `Named<StreamExpression>` and `Streams`.
+  case operators, namedOperators, namedExpressions, streams
+
+  /// Those that scripts and JSON can declare.
+  package static let declarable: [ParameterKind] = [
+    .number, .integer, .string, .boolean, .array, .object, .any, .expression, .data,
+  ]
+
+  /// As help and declarations write it.
+  package var name: String {
+    switch self {
+    case .number: "number"
+    case .integer: "integer"
+    case .string: "string"
+    case .boolean: "boolean"
+    case .array: "array"
+    case .object: "object"
+    case .any: "any"
+    case .expression, .fold: "expression"
+    case .data: "data"
+    case .seconds: "seconds"
+    case .scriptFile, .dataFile: "path"
+    case .fieldNames: "field names"
+    case .operators: "operators"
+    case .namedOperators: "name: operators"
+    case .namedExpressions: "name: expression"
+    case .streams: "streams"
+    }
+  }
+}
+
+extension ParameterDeclaration {
+  /// Reads a `parameters` list, as a definition, a composed operator or a script has it.
+  package static func list(_ located: Located) throws -> [ParameterDeclaration] {
+    var names: Set<String> = []
+    return try located.elements().map { element in
+      let declaration = try ParameterDeclaration(element)
+      guard names.insert(declaration.name).inserted else {
+        throw element.error("the parameter '\(declaration.name)' is declared twice", fix: "remove or rename one")
+      }
+      return declaration
+    }
+  }
+
+  private init(_ located: Located) throws {
+    let keys = ["name", "type", "summary", "default", "optional", "min", "max", "choices"]
+    let fields = try located.fields(among: keys)
+    guard let name = try fields["name"]?.string(), !name.isEmpty else {
+      throw located.error("a parameter needs a 'name'", fix: "give it one")
+    }
+    let type = try fields["type"]?.choice(among: ParameterKind.declarable.map(\.name))
+    self.init(name: name, kind: ParameterKind.declarable.first { $0.name == type } ?? .any)
+    summary = try fields["summary"]?.string() ?? ""
+    isOptional = try fields["optional"]?.bool() ?? false
+    (min, max) = (try fields["min"]?.number(), try fields["max"]?.number())
+    choices = try fields["choices"]?.elements().map { try $0.value() } ?? []
+    defaultLocation = fields["default"]
+    defaultValue = try defaultLocation?.value()
+    // Lua writes an empty array and an empty object alike.
+    if kind == .array && defaultValue == [:] {
+      (defaultValue, defaultLocation) = ([], defaultLocation?.replacing([]))
+    }
+  }
+}

@@ -1,0 +1,41 @@
+/// The operators and sources that definitions may name.
+///
+/// It is a value: what is registered in one copy is not seen by another.
+public struct Registry: Sendable {
+  package private(set) var operators: [String: OperatorSpec] = [:]
+  package private(set) var sources: [String: SourceSpec] = [:]
+  package var expressionCompiler: (any ExpressionCompiler)?
+  /// Makes what finds operators that are not registered, for one definition.
+  package var makeResolver: (@Sendable (LoadContext) -> any OperatorResolver)?
+  /// What other modules keep here, each under a name of its own.
+  package var attachments: [String: any Sendable] = [:]
+
+  package init() {}
+
+  /// Adds an operator, in place of any that has its name.
+  public mutating func register(_ spec: OperatorSpec) { operators[spec.name] = spec }
+
+  /// Adds a source, in place of any that has its name.
+  public mutating func register(_ spec: SourceSpec) { sources[spec.name] = spec }
+
+  /// The registered operators, by name. Those of packs that are found on demand are not among them.
+  public var specs: [OperatorSpec] { operators.values.sorted { $0.name < $1.name } }
+
+  /// The registered sources, by name.
+  public var sourceSpecs: [SourceSpec] { sources.values.sorted { $0.name < $1.name } }
+}
+
+/// Finds operators that are not registered. One serves one definition, and stays with it.
+package protocol OperatorResolver: AnyObject, Sendable {
+  /// The operator of this name, or nil if the name is not of a kind that it knows.
+  func spec(named name: String, loader: Loader) throws -> OperatorSpec?
+
+  /// Checks a definition's `packs`.
+  func require(_ packs: Located, loader: Loader) throws
+
+  /// The operators that it could find, for suggestions and lists.
+  var names: [String] { get }
+
+  /// Called when the whole definition has been loaded.
+  func finish(loader: Loader) throws
+}

@@ -1,0 +1,75 @@
+/// A Lua expression over `value`, compiled when its definition was loaded.
+public struct StreamExpression: Sendable {
+  package let source: ExpressionSource
+  @usableFromInline package let code: any ExpressionCode
+
+  /// The result for a value, which is nil where Lua's is `nil`.
+  @inlinable public func evaluate(_ value: Value, _ run: inout StageContext) throws -> Value? {
+    try code.evaluate(value, &run)
+  }
+
+  /// Whether the result is anything but `nil`, `false` or null.
+  @inlinable public func holds(for value: Value, _ run: inout StageContext) throws -> Bool {
+    try code.holds(for: value, &run)
+  }
+
+  /// The result, with null for `nil`.
+  ///
+  /// - Throws: Also if the result is no JSON, so that it is safe to keep.
+  @inlinable package func result(for value: Value, _ run: inout StageContext) throws -> Value {
+    let result = try code.evaluate(value, &run) ?? .null
+    guard result.isSound else { throw result.defectFailure }
+    return result
+  }
+}
+
+extension Value {
+  @usableFromInline package var defectFailure: StreamFailure { defect.failure }
+}
+
+/// An expression as it was written, with what it may see.
+package struct ExpressionSource: Sendable {
+  package let text: String
+  /// The object that it sees as `params`.
+  package let params: Value
+  /// Whether it sees `acc`.
+  package let isFold: Bool
+
+  package init(text: String, params: Value = [:], isFold: Bool = false) {
+    (self.text, self.params, self.isFold) = (text, params, isFold)
+  }
+}
+
+package protocol ExpressionCompiler: Sendable {
+  /// - Throws: Any error, which is then reported at the expression's place. An `ExpressionProblem` also has a fix.
+  func compile(_ source: ExpressionSource, loader: Loader) throws -> any ExpressionCode
+}
+
+package struct ExpressionProblem: Error {
+  package let problem: String
+  package let fix: String
+
+  package init(_ problem: String, fix: String) { (self.problem, self.fix) = (problem, fix) }
+}
+
+/// A compiled expression. All runs and threads share it, and each keeps what it needs through `StageContext.shared`.
+@usableFromInline
+package protocol ExpressionCode: AnyObject, Sendable {
+  /// Its result depends on the value alone: it reads no clock and draws no random number.
+  var isPure: Bool { get }
+
+  func evaluate(_ value: Value, _ run: inout StageContext) throws -> Value?
+  func holds(for value: Value, _ run: inout StageContext) throws -> Bool
+
+  /// A new accumulator, for an expression that is a fold.
+  func fold(from initial: Value) -> any Fold
+}
+
+/// The `acc` of one stage. It need not be JSON until somebody asks for it.
+@usableFromInline
+package protocol Fold: AnyObject {
+  func add(_ value: Value, _ run: inout StageContext) throws
+  func current(_ run: inout StageContext) throws -> Value
+  func saved() throws -> Value
+  func restore(_ saved: Value) throws
+}

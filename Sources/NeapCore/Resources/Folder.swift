@@ -1,0 +1,117 @@
+import NeapSystem
+
+/// A place that paths are relative to, with the limits of what can be reached from it.
+///
+/// Every file and URL that a definition uses is opened through one of these.
+package struct Folder: Sendable {
+  package enum Use: Sendable {
+    /// A definition, a script or a manifest.
+    case code
+    case data
+  }
+
+  /// As it is shown to the user. The current folder's is empty.
+  package let path: String
+  package let resources: Resources
+  /// The files by their whole path, if they are not on disk.
+  package let memory: [String: [UInt8]]?
+  /// The real paths of the folders that can be read for each use, and the hosts that can be reached. Nil is all.
+  private var roots: (code: [String]?, data: [String]?)
+  private var hosts: [String]?
+  /// No policy can widen it.
+  private var isConfined = false
+
+  /// A definition's own folder. With no path, relative paths start at the current folder, which earns no trust by it.
+  package init(path: String?, policy: Policy, resources: Resources = Resources()) {
+    self.path = path ?? ""
+    self.resources = resources
+    memory = nil
+    guard !policy.trustsEverything else { return }
+    let allowed = policy.readableFolders.map { realPath($0.path) }
+    roots = (allowed + (path.map { [realPath($0)] } ?? []), allowed)
+    hosts = policy.reachableHosts.map { $0.lowercased() }
+  }
+
+  /// A folder, such as a pack, from which its own files can be reached and nothing else.
+  package init(confinedTo path: String, memory: [String: [UInt8]]? = nil, resources: Resources) {
+    self.path = path
+    self.resources = resources
+    self.memory = memory
+    isConfined = true
+    (roots, hosts) = (([resolved(path)], [resolved(path)]), [])
+  }
+
+  private init(_ other: Folder, path: String) {
+    self.path = path
+    (resources, memory, roots, hosts, isConfined) = (
+      other.resources, other.memory, other.roots, other.hosts, other.isConfined
+    )
+  }
+
+  /// What a script here may reach: its pack if it is in one, else no more than this folder.
+  package var forScript: Folder {
+    guard !isConfined else { return self }
+    var folder = Folder(confinedTo: path, memory: memory, resources: resources)
+    if !allows(path, for: .data) { folder.roots.data = [] }
+    return folder
+  }
+
+  /// The top of a confined folder, which is where `require` starts.
+  package var confinedRoot: Folder {
+    guard let root = roots.code?.first, isConfined, resolved(path) != root else { return self }
+    return Folder(self, path: memory == nil ? root : String(root.dropFirst()))
+  }
+
+  /// The file at a path, which need not exist.
+  ///
+  /// - Throws: If it may not be read, once `..` and links are followed.
+  package func file(_ relative: String, for use: Use) throws -> File {
+    let isAbsolute = relative.utf8.first == UInt8(ascii: "/")
+    let joined = isAbsolute || path.isEmpty ? relative : path.hasSuffix("/") ? path + relative : path + "/" + relative
+    guard !relative.isEmpty, !relative.utf8.contains(0) else {
+      throw StreamFailure(.file, "\(Value(relative)) is no path")
+    }
+    guard allows(joined, for: use) else {
+      let rule =
+        isConfined
+        ? "it is outside \(confinedRoot.path.isEmpty ? "the script's folder" : confinedRoot.path)" : Self.readingRule
+      throw StreamFailure(.file, "reading \(relative) is not allowed: \(rule)")
+    }
+    let file = File(path: memory == nil ? joined : String(resolved(joined).dropFirst()), use: use, from: self)
+    resources.note(.init(path: file.path, use: use, isOnDisk: memory == nil))
+    return file
+  }
+
+  /// Checks that a request may go to this host, as a URL names it. Each redirect needs its own check.
+  package func checkRequest(to url: String, host: String, port: Int) throws {
+    guard hosts.map({ $0.contains(host.lowercased()) || $0.contains("\(host.lowercased()):\(port)") }) ?? true else {
+      let rule =
+        isConfined
+        ? "a pack reaches only the URLs that it is given" : "allow it with --allow-net \(host), or in the Policy"
+      throw StreamFailure(.transport, "a request to \(host):\(port) is not allowed: \(rule)")
+    }
+    resources.note(url: url)
+  }
+
+  private static let readingRule = "allow its folder with --allow-read DIR, or in the Policy"
+
+  func parent(of file: String) -> Folder { Folder(self, path: Self.parentPath(of: file)) }
+
+  package static func parentPath(of file: String) -> String {
+    guard let slash = file.utf8.lastIndex(of: UInt8(ascii: "/")) else { return "" }
+    return slash == file.startIndex ? "/" : String(file[..<slash])
+  }
+
+  private func allows(_ path: String, for use: Use) -> Bool {
+    guard let roots = use == .code ? roots.code : roots.data else { return true }
+    let parts = pathComponents(resolved(path))
+    return roots.contains { parts.starts(with: pathComponents($0)) { $0.utf8.elementsEqual($1.utf8) } }
+  }
+
+  func resolved(_ path: String) -> String {
+    guard memory != nil else { return realPath(path) }
+    var parts: [String] = []
+    for part in pathComponents(path) { if part == ".." { _ = parts.popLast() } else { parts.append(part) } }
+    return "/" + parts.joined(separator: "/")
+  }
+}

@@ -1,0 +1,13 @@
+/// The fixed limits. Those that a host may change are in `Policy`.
+package enum Limits {
+  package static let nesting = 512
+  package static let snapshotNesting = 4 * nesting
+  package static let recordBytes = 64 << 20
+  package static let definitionBytes = 16 << 20
+  /// Operators and items in one definition, once its includes and composed operators are spelled out.
+  package static let planParts = 1_000_000
+  /// Operators, definitions and composed operators inside each other.
+  package static let planDepth = 64
+  /// The values or children at which a stage pauses its input.
+  package static let heldBeforePause = 65_536
+}

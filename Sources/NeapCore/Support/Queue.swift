@@ -1,0 +1,40 @@
+/// First in, first out, on a ring that grows.
+@usableFromInline
+package struct Queue<Element>: RandomAccessCollection {
+  @usableFromInline var ring: ContiguousArray<Element?> = []
+  @usableFromInline var head = 0
+  @usableFromInline var length = 0
+
+  @inlinable package init() {}
+
+  @inlinable package var startIndex: Int { 0 }
+  @inlinable package var endIndex: Int { length }
+
+  @inlinable package subscript(index: Int) -> Element { ring[(head + index) & (ring.count - 1)]! }
+
+  @inlinable package mutating func append(_ element: Element) {
+    if length == ring.count { grow() }
+    ring[(head + length) & (ring.count - 1)] = element
+    length += 1
+  }
+
+  @inlinable package mutating func prepend(_ element: Element) {
+    if length == ring.count { grow() }
+    head = (head - 1) & (ring.count - 1)
+    ring[head] = element
+    length += 1
+  }
+
+  @inlinable package mutating func popFirst() -> Element? {
+    guard length > 0 else { return nil }
+    defer { (head, length) = ((head + 1) & (ring.count - 1), length - 1) }
+    return ring[head].take()
+  }
+
+  @usableFromInline mutating func grow() {
+    ring = ContiguousArray(map { $0 }) + repeatElement(nil, count: Swift.max(length, 1))
+    head = 0
+  }
+}
+
+extension Queue: Sendable where Element: Sendable {}
