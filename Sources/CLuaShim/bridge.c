@@ -1,0 +1,142 @@
+// Values between Lua and the host, and the slots that keep them between calls.
+#include <math.h>
+
+#include "record.h"
+
+void nl_push_value(lua_State *L, const nl_value *value) {
+  switch (value->kind) {
+    case NL_NIL:
+    case NL_INPUT: return lua_pushnil(L);
+    case NL_NULL: return (void)nl_push_registered(L, NL_AT_NULL);
+    case NL_BOOLEAN: return lua_pushboolean(L, value->integer != 0);
+    case NL_INTEGER: return lua_pushinteger(L, value->integer);
+    case NL_DOUBLE: return lua_pushnumber(L, value->real);
+    case NL_BYTES: return (void)lua_pushlstring(L, (const char *)value->bytes.bytes, value->bytes.length);
+    case NL_JSON: return nl_push_json(L, value->json);
+  }
+}
+
+static nl_value number_at(lua_State *L, int index) {
+  if (lua_isinteger(L, index)) return (nl_value){NL_INTEGER, .integer = lua_tointeger(L, index)};
+  return (nl_value){NL_DOUBLE, .real = lua_tonumber(L, index)};
+}
+
+void nl_push_input(lua_State *L, const nl_value *value) {
+  nl_push_value(L, value);
+  if (value->kind != NL_JSON) return;
+  nl_sandbox *sandbox = nl_sandbox_of(L);
+  sandbox->input_object = lua_topointer(L, -1);
+  if (!sandbox->input_object && lua_type(L, -1) == LUA_TNUMBER) sandbox->input = number_at(L, -1);
+}
+
+nl_value nl_to_value(lua_State *L, int index) {
+  const nl_sandbox *sandbox = nl_sandbox_of(L);
+  switch (lua_type(L, index)) {
+    case LUA_TNONE:
+    case LUA_TNIL: return (nl_value){.kind = NL_NIL};
+    case LUA_TBOOLEAN: return (nl_value){NL_BOOLEAN, .integer = lua_toboolean(L, index)};
+    case LUA_TNUMBER: {
+      nl_value number = number_at(L, index);
+      if (number.kind == sandbox->input.kind && number.integer == sandbox->input.integer) number.kind = NL_INPUT;
+      if (number.kind != NL_DOUBLE || isfinite(number.real)) return number;
+      break;
+    }
+    case LUA_TSTRING:
+      if (lua_topointer(L, index) == sandbox->input_object) return (nl_value){.kind = NL_INPUT};
+      break;
+    case LUA_TUSERDATA: {
+      const nl_record *record = nl_to_record(L, index);
+      if (!record) return (nl_value){.kind = NL_NULL};
+      if (record == sandbox->input_object && !record->changed) return (nl_value){.kind = NL_INPUT};
+      break;
+    }
+  }
+  index = lua_absindex(L, index);
+  return (nl_value){NL_JSON, .json = nl_write(L, index, index, false)};
+}
+
+// MARK: Requests
+
+nl_value nl_ask(lua_State *L, nl_request request, const nl_value *arguments) {
+  nl_sandbox *sandbox = nl_sandbox_of(L);
+  if (sandbox->stop) nl_stop(L, sandbox->stop);
+  nl_value answer = {.kind = NL_NIL};
+  if (sandbox->host(sandbox->context, request, arguments, &answer)) return answer;
+  luaL_where(L, 1);
+  nl_push_value(L, &answer);
+  lua_concat(L, 2);
+  lua_error(L);
+  __builtin_unreachable();
+}
+
+int nl_push_answer(lua_State *L, nl_request request, const nl_value *arguments) {
+  nl_value answer = nl_ask(L, request, arguments);
+  nl_push_value(L, &answer);
+  return 1;
+}
+
+nl_value nl_check_bytes(lua_State *L, int index) {
+  size_t length;
+  const char *bytes = luaL_checklstring(L, index, &length);
+  return (nl_value){NL_BYTES, .bytes = {(const uint8_t *)bytes, length}};
+}
+
+nl_value nl_check_number(lua_State *L, int index) {
+  luaL_argcheck(L, isfinite(luaL_checknumber(L, index)), index, "the number is not finite");
+  return number_at(L, index);
+}
+
+// MARK: Slots
+
+int nl_push_slot(lua_State *L, int64_t slot) {
+  nl_push_registered(L, NL_AT_SLOTS);
+  int type = lua_rawgeti(L, -1, slot);
+  lua_replace(L, -2);
+  return type;
+}
+
+void nl_pop_into_slot(lua_State *L, int64_t slot) {
+  nl_push_registered(L, NL_AT_SLOTS);
+  lua_pushvalue(L, -2);
+  lua_rawseti(L, -2, slot);
+  lua_pop(L, 2);
+}
+
+typedef struct {
+  int64_t slot;
+  nl_value value;
+} transfer;
+
+static void store(lua_State *L, void *context) {
+  const transfer *task = context;
+  nl_push_value(L, &task->value);
+  nl_pop_into_slot(L, task->slot);
+}
+
+nl_status nl_store(nl_sandbox *sandbox, int64_t slot, const nl_value *value) {
+  return nl_run(sandbox, NL_UNTIMED, store, &(transfer){slot, *value});
+}
+
+static void fetch(lua_State *L, void *context) {
+  transfer *task = context;
+  nl_push_slot(L, task->slot);
+  task->value = nl_to_value(L, 1);
+}
+
+nl_status nl_fetch(nl_sandbox *sandbox, int64_t slot, nl_value *result) {
+  transfer task = {slot, {.kind = NL_NIL}};
+  nl_status status = nl_run(sandbox, NL_TIMED, fetch, &task);
+  *result = task.value;
+  return status;
+}
+
+// Setting a key that is there allocates nothing, so this needs no protection and cannot fail.
+void nl_clear(nl_sandbox *sandbox, int64_t slot) {
+  lua_State *L = sandbox->lua;
+  int top = lua_gettop(L);
+  if (nl_push_registered(L, NL_AT_SLOTS) == LUA_TTABLE && lua_rawgeti(L, -1, slot) != LUA_TNIL) {
+    lua_pushnil(L);
+    lua_rawseti(L, -3, slot);
+  }
+  lua_settop(L, top);
+}

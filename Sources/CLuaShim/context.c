@@ -1,0 +1,106 @@
+// `ctx`. One table serves all of a script's groups: `state` and `key` are looked up when they are read.
+#include "record.h"
+
+static void refuse_colon(lua_State *L) {
+  nl_push_registered(L, NL_AT_CONTEXT);
+  if (lua_rawequal(L, 1, -1) && lua_gettop(L) > 1) luaL_error(L, "call the functions of ctx with a dot, not a colon");
+  lua_pop(L, 1);
+}
+
+static void require_stateful(lua_State *L, const char *what) {
+  if (nl_sandbox_of(L)->stateless) luaL_error(L, "a script that declares 'stateless = true' has no %s", what);
+}
+
+// Converts an argument for the host to hold until the call ends.
+static nl_value handed_over(lua_State *L, int index) {
+  nl_value value = nl_to_value(L, index);
+  nl_hand_over(L, value.kind == NL_JSON ? nj_text(value.json).length + value.json.node->span * sizeof(nj_node) : 0);
+  return value;
+}
+
+static int emit(lua_State *L) {
+  refuse_colon(L);
+  luaL_checkany(L, 1);
+  nl_ask(L, NL_EMIT, (nl_value[]){handed_over(L, 1)});
+  return 0;
+}
+
+static nl_value timer_name(lua_State *L, int index) {
+  require_stateful(L, "timers");
+  luaL_argexpected(L, lua_isnoneornil(L, index) || lua_isstring(L, index), index, "string or number");
+  return handed_over(L, index);
+}
+
+static int after(lua_State *L) {
+  refuse_colon(L);
+  nl_value seconds = nl_check_number(L, 1);
+  luaL_argcheck(L, lua_tonumber(L, 1) >= 0, 1, "the seconds are negative");
+  nl_ask(L, NL_AFTER, (nl_value[]){timer_name(L, 2), seconds});
+  return 0;
+}
+
+static int cancel(lua_State *L) {
+  refuse_colon(L);
+  nl_ask(L, NL_CANCEL, (nl_value[]){timer_name(L, 1)});
+  return 0;
+}
+
+static int finish(lua_State *L) { return nl_ask(L, NL_FINISH, NULL), 0; }
+
+static int fail(lua_State *L) {
+  refuse_colon(L);
+  nl_sandbox *sandbox = nl_sandbox_of(L);
+  if (lua_isnoneornil(L, 1)) lua_settop(L, 0), lua_pushliteral(L, "the script called ctx.fail");
+  size_t length;
+  const char *message = nl_push_readable(L, 1, &length);
+  if (!sandbox->stop) {
+    sandbox->stop = NL_FAILED;
+    sandbox->message_length = 0;
+    nl_add_to_message(sandbox, message, length);
+  }
+  nl_stop(L, NL_FAILED);
+}
+
+// The upvalues of both metamethods are "state", "key" and the slots.
+static int get(lua_State *L) {
+  if (lua_rawequal(L, 2, lua_upvalueindex(1))) {
+    int64_t slot = nl_sandbox_of(L)->state_slot;
+    if (lua_rawgeti(L, lua_upvalueindex(3), slot) != LUA_TNIL) return 1;
+    require_stateful(L, "state");
+    lua_newtable(L);
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, lua_upvalueindex(3), slot);
+    return 1;
+  }
+  return lua_rawequal(L, 2, lua_upvalueindex(2)) ? nl_push_answer(L, NL_KEY, NULL) : 0;
+}
+
+static int set(lua_State *L) {
+  if (!lua_rawequal(L, 2, lua_upvalueindex(1))) {
+    return luaL_error(L, "ctx.%s cannot be set: keep data in ctx.state", nl_push_text(L, 2, NULL));
+  }
+  require_stateful(L, "state");
+  if (!lua_isnil(L, 3) && !lua_istable(L, 3) && !nl_to_record(L, 3)) return luaL_error(L, "ctx.state must be a table");
+  lua_rawseti(L, lua_upvalueindex(3), nl_sandbox_of(L)->state_slot);
+  return 0;
+}
+
+void nl_open_context(lua_State *L) {
+  static const luaL_Reg functions[] = {{"emit", emit},     {"now", nl_now}, {"after", after},  {"cancel", cancel},
+                                       {"finish", finish}, {"fail", fail},  {"log", nl_print}, {NULL, NULL}};
+  static const luaL_Reg metamethods[] = {{"__index", get}, {"__newindex", set}, {NULL, NULL}};
+  luaL_newlib(L, functions);
+  lua_newtable(L);
+  lua_pushvalue(L, -1);
+  nl_register(L, NL_AT_PARAMETERS);
+  lua_setfield(L, -2, "params");
+  luaL_newlibtable(L, metamethods);
+  lua_pushliteral(L, "state");
+  lua_pushliteral(L, "key");
+  nl_push_registered(L, NL_AT_SLOTS);
+  luaL_setfuncs(L, metamethods, 3);
+  lua_pushboolean(L, false);
+  lua_setfield(L, -2, "__metatable");
+  lua_setmetatable(L, -2);
+  nl_register(L, NL_AT_CONTEXT);
+}

@@ -1,0 +1,134 @@
+// A sandboxed Lua state. Lua raises errors with longjmp, which must never cross a Swift frame, so all that touches
+// Lua happens behind these functions, and each of them returns a status.
+#ifndef NEAP_LUA_H
+#define NEAP_LUA_H
+
+#include "neap_json.h"
+
+#define NL_CLOSED __attribute__((enum_extensibility(closed)))
+
+typedef enum NL_CLOSED {
+  NL_NIL,
+  NL_NULL,
+  NL_BOOLEAN,  // In `integer`.
+  NL_INTEGER,
+  NL_DOUBLE,
+  NL_BYTES,
+  NL_JSON,
+  NL_INPUT,  // The value that this call was given, unchanged.
+} nl_kind;
+
+// A value on its way in or out. What it points to is only borrowed: a result lasts until the sandbox's next call.
+typedef struct {
+  nl_kind kind;
+  union {
+    int64_t integer;
+    double real;
+    nj_slice bytes;
+    nj_ref json;
+  };
+} nl_value;
+
+typedef enum NL_CLOSED {
+  NL_DONE,
+  NL_ERROR,
+  NL_TIME_LIMIT,
+  NL_MEMORY_LIMIT,
+  NL_FAILED,  // The script called ctx.fail.
+} nl_status;
+
+// MARK: The host
+
+// What Lua may ask of its host, and with which arguments.
+typedef enum NL_CLOSED {
+  NL_EMIT,         // value
+  NL_LOG,          // bytes
+  NL_REPAIRED,     // Said once, when bytes that were not UTF-8 became U+FFFD.
+  NL_NOW,          //
+  NL_KEY,          //
+  NL_AFTER,        // name, seconds
+  NL_CANCEL,       // name
+  NL_FINISH,       //
+  NL_MODULE,       // name; the answer is its source
+  NL_SHA256,       // bytes
+  NL_PARSE_TIME,   // bytes, format or nil, zone or nil
+  NL_FORMAT_TIME,  // seconds, format or nil, zone or nil
+  NL_FUNCTION,     // its number, an array of arguments
+} nl_request;
+
+// Answers a request without calling into the sandbox. On false, the answer is the bytes of an error message.
+typedef bool (*nl_host)(void *context, nl_request request, const nl_value *arguments, nl_value *answer);
+
+// MARK: Sandboxes
+
+// Stops the calls that last too long, for any number of sandboxes. Its thread starts with the first such call.
+typedef struct nl_watchdog nl_watchdog;
+
+nl_watchdog *nl_watchdog_new(double seconds);
+void nl_watchdog_free(nl_watchdog *watchdog);
+
+// For one thread at a time.
+typedef struct nl_sandbox nl_sandbox;
+
+// NULL without memory. The watchdog must outlive the sandbox.
+nl_sandbox *nl_open(size_t memory_limit, nl_watchdog *watchdog, nl_host host, void *context);
+void nl_close(nl_sandbox *sandbox);
+
+// Sets up the globals. Only `nl_free_names` and `nl_check_syntax` work without them.
+nl_status nl_open_library(nl_sandbox *sandbox);
+
+// Makes `host.NAME(...)` send an NL_FUNCTION request.
+nl_status nl_add_function(nl_sandbox *sandbox, const char *name, int64_t number);
+
+// Why the last call did not end with NL_DONE. For a limit it is only the place, such as "a.lua:3: ", or empty.
+nj_slice nl_message(const nl_sandbox *sandbox);
+
+// The whole state of math.random, for the host to read and write between calls.
+uint64_t *nl_random(nl_sandbox *sandbox);
+
+// MARK: Slots
+
+// A slot, named by a positive number that the host picks, holds an `acc` or a `ctx.state` between calls.
+nl_status nl_store(nl_sandbox *sandbox, int64_t slot, const nl_value *value);
+nl_status nl_fetch(nl_sandbox *sandbox, int64_t slot, nl_value *result);
+void nl_clear(nl_sandbox *sandbox, int64_t slot);
+
+// Writes out exactly what a slot holds, and reads it back.
+nl_status nl_save(nl_sandbox *sandbox, int64_t slot, nj_slice *saved);
+nl_status nl_restore(nl_sandbox *sandbox, int64_t slot, nj_slice saved);
+
+// MARK: Expressions
+
+nl_status nl_check_syntax(nl_sandbox *sandbox, nj_slice source, const char *name);
+
+// Runs a chunk that does nothing but return a function, and gives the names of its upvalues as an array.
+nl_status nl_free_names(nl_sandbox *sandbox, nj_slice source, const char *name, nl_value *names);
+
+// Runs a chunk that does nothing but return a function, and keeps that in a slot. Each global that the chunk reads
+// is a copy of its own. Beside the library there are `params`, `now` and `key`.
+nl_status nl_load_expression(nl_sandbox *sandbox, int64_t slot, nj_slice source, const char *name,
+                             const nl_value *params);
+
+nl_status nl_evaluate(nl_sandbox *sandbox, int64_t expression, const nl_value *value, nl_value *result);
+
+// Evaluates a condition, for which nil, false and null do not hold.
+nl_status nl_test(nl_sandbox *sandbox, int64_t expression, const nl_value *value, bool *holds);
+
+// Evaluates with `acc` from a slot, and leaves the result there. `result` may be NULL.
+nl_status nl_fold(nl_sandbox *sandbox, int64_t expression, int64_t acc, const nl_value *value, nl_value *result);
+
+// MARK: Scripts
+
+typedef enum NL_CLOSED { NL_ON_START, NL_ON_VALUE, NL_ON_TIMER, NL_ON_FINISH } nl_callback;
+
+// Runs a script's top level. The description is {"functions": {name: true…}, "fields": {name: value…}}, from the table
+// that it returns.
+nl_status nl_load_script(nl_sandbox *sandbox, nj_slice source, const char *name, nl_value *description);
+
+// Moves what a slot holds to `ctx.params`.
+nl_status nl_set_parameter(nl_sandbox *sandbox, nj_slice name, int64_t slot);
+
+// Calls back with `ctx.state` from a slot. `value` is NULL for the callbacks that take none.
+nl_status nl_call(nl_sandbox *sandbox, nl_callback callback, int64_t state, const nl_value *value, nl_value *result);
+
+#endif

@@ -1,0 +1,76 @@
+// Sets up the globals.
+#include "record.h"
+
+void nl_wrap(lua_State *L, const char *name, lua_CFunction wrapper) {
+  lua_getfield(L, -1, name);
+  lua_pushcclosure(L, wrapper, 1);
+  lua_setfield(L, -2, name);
+}
+
+// `setmetatable` refuses `__mode`, but the collector would also obey one that is added later. It knows the key by
+// the identity of one interned string, so that string is respelled here, and a script's "__mode" is then another.
+// The string stays filed under its old hash. If its new spelling does not find it there, no spelling does.
+static void disable_weak_tables(lua_State *L) {
+  char *name = (char *)lua_pushstring(L, "__mode");
+  bool reachable = true;
+  for (name[0] = 'A'; reachable; name[0] += reachable) {
+    reachable = lua_pushlstring(L, name, strlen(name)) == name;
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 1);
+}
+
+static void open_library(lua_State *L, void *unused) {
+  (void)unused;
+  disable_weak_tables(L);
+  for (int place = NL_AT_NULL; place < NL_AT_END; place++) {
+    place == NL_AT_SLOTS || place == NL_AT_PATTERNS ? lua_newtable(L) : lua_pushboolean(L, false);
+    nl_register(L, place);
+  }
+  nl_open_records(L);
+  static const struct {
+    const char *name;
+    lua_CFunction open;
+    void (*amend)(lua_State *);
+  } libraries[] = {
+      {LUA_GNAME, luaopen_base, nl_amend_base}, {"string", luaopen_string, nl_amend_string},
+      {"table", luaopen_table, nl_amend_table}, {"math", luaopen_math, nl_amend_math},
+      {"utf8", luaopen_utf8, NULL},             {"neap", nl_open_neap, NULL},
+  };
+  for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
+    luaL_requiref(L, libraries[i].name, libraries[i].open, true);
+    if (libraries[i].amend) libraries[i].amend(L);
+    lua_pop(L, 1);
+  }
+  nl_push_registered(L, NL_AT_NULL);
+  lua_setglobal(L, "null");
+  lua_newtable(L);
+  lua_setglobal(L, "host");
+}
+
+nl_status nl_open_library(nl_sandbox *sandbox) { return nl_run(sandbox, NL_UNTIMED, open_library, NULL); }
+
+// MARK: The host's functions
+
+static int call_host(lua_State *L) {
+  nl_value number = {NL_INTEGER, .integer = lua_tointeger(L, lua_upvalueindex(1))};
+  nl_value arguments = {NL_JSON, .json = nl_write(L, 1, lua_gettop(L), true)};
+  return nl_push_answer(L, NL_FUNCTION, (nl_value[]){number, arguments});
+}
+
+typedef struct {
+  const char *name;
+  int64_t number;
+} host_function;
+
+static void add_function(lua_State *L, void *context) {
+  const host_function *function = context;
+  lua_getglobal(L, "host");
+  lua_pushinteger(L, function->number);
+  lua_pushcclosure(L, call_host, 1);
+  lua_setfield(L, -2, function->name);
+}
+
+nl_status nl_add_function(nl_sandbox *sandbox, const char *name, int64_t number) {
+  return nl_run(sandbox, NL_UNTIMED, add_function, &(host_function){name, number});
+}

@@ -1,0 +1,137 @@
+// Enforces the time limit from a thread of its own. A standing hook would halve Lua's speed, and reading a clock
+// would cost as much as a short call. So calls only count themselves, and the watchdog looks at the count on each
+// tick. It counts ticks and not time, so a process that was suspended is not blamed for it.
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "internal.h"
+
+struct nl_watchdog {
+  pthread_mutex_t lock;
+  pthread_cond_t wake;
+  pthread_t thread;
+  bool started, ending;
+  double seconds, tick;
+  nl_sandbox *first;
+};
+
+nl_watchdog *nl_watchdog_new(double seconds) {
+  nl_watchdog *dog = malloc(sizeof *dog);
+  if (!dog) return NULL;
+  double tick = seconds / 20;
+  *dog = (nl_watchdog){.seconds = seconds, .tick = tick > 0.05 ? 0.05 : tick > 0.001 ? tick : 0.001};
+  pthread_condattr_t attributes;
+  pthread_condattr_init(&attributes);
+#if !defined(__APPLE__)
+  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+#endif
+  pthread_cond_init(&dog->wake, &attributes);
+  pthread_condattr_destroy(&attributes);
+  pthread_mutex_init(&dog->lock, NULL);
+  return dog;
+}
+
+void nl_watchdog_free(nl_watchdog *dog) {
+  pthread_mutex_lock(&dog->lock);
+  dog->ending = true;
+  pthread_cond_signal(&dog->wake);
+  pthread_mutex_unlock(&dog->lock);
+  if (dog->started) pthread_join(dog->thread, NULL);
+  pthread_cond_destroy(&dog->wake);
+  pthread_mutex_destroy(&dog->lock);
+  free(dog);
+}
+
+double nl_time_limit(const nl_sandbox *sandbox) { return sandbox->watch.dog->seconds; }
+
+// Stays set, and raises again at every instruction and call, until the timed call has ended.
+static void interrupt(lua_State *L, lua_Debug *event) {
+  (void)event;
+  nl_poll(L);
+}
+
+// lua_sethook walks call frames that the collector may free. Once `overdue` is set every free waits for the lock,
+// and the hook comes a tick later, when no free can still be under way that did not see the flag.
+static void inspect(const nl_watchdog *dog, nl_sandbox *sandbox) {
+  nl_watch *watch = &sandbox->watch;
+  uint64_t call = atomic_load_explicit(&watch->call, memory_order_relaxed);
+  if (call != watch->seen || call % 2 == 0) {
+    watch->seen = call;
+    watch->ticks = 0;
+  } else if (atomic_load(&watch->overdue) == call) {
+    lua_sethook(sandbox->lua, interrupt, LUA_MASKCOUNT | LUA_MASKCALL, 1);
+  } else if ((double)++watch->ticks * dog->tick >= dog->seconds) {
+    atomic_store(&watch->overdue, call);
+  }
+}
+
+// False if it was woken early.
+static bool wait_one_tick(nl_watchdog *dog) {
+  struct timespec time = {0, 0};
+#if defined(__APPLE__)
+  time.tv_nsec = (long)(dog->tick * 1e9);
+  return pthread_cond_timedwait_relative_np(&dog->wake, &dog->lock, &time) != 0;
+#else
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  time.tv_nsec += (long)(dog->tick * 1e9);
+  time.tv_sec += time.tv_nsec / 1000000000;
+  time.tv_nsec %= 1000000000;
+  return pthread_cond_timedwait(&dog->wake, &dog->lock, &time) != 0;
+#endif
+}
+
+static void *patrol(void *context) {
+  nl_watchdog *dog = context;
+  pthread_mutex_lock(&dog->lock);
+  while (!dog->ending) {
+    if (!wait_one_tick(dog)) continue;
+    for (nl_sandbox *sandbox = dog->first; sandbox; sandbox = sandbox->watch.next) inspect(dog, sandbox);
+  }
+  pthread_mutex_unlock(&dog->lock);
+  return NULL;
+}
+
+static bool start_thread(nl_watchdog *dog) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 256 << 10);
+  dog->started = pthread_create(&dog->thread, &attributes, patrol, dog) == 0;
+  pthread_attr_destroy(&attributes);
+  return dog->started;
+}
+
+bool nl_watch_start(nl_sandbox *sandbox) {
+  nl_watch *watch = &sandbox->watch;
+  nl_watchdog *dog = watch->dog;
+  pthread_mutex_lock(&dog->lock);
+  if (dog->started || start_thread(dog)) {
+    watch->next = dog->first;
+    if (dog->first) dog->first->watch.previous = sandbox;
+    dog->first = sandbox;
+    watch->listed = true;
+  }
+  pthread_mutex_unlock(&dog->lock);
+  return watch->listed;
+}
+
+void nl_watch_end(nl_sandbox *sandbox) {
+  nl_watch *watch = &sandbox->watch;
+  if (!watch->listed) return;
+  pthread_mutex_lock(&watch->dog->lock);
+  *(watch->previous ? &watch->previous->watch.next : &watch->dog->first) = watch->next;
+  if (watch->next) watch->next->watch.previous = watch->previous;
+  pthread_mutex_unlock(&watch->dog->lock);
+}
+
+void nl_watch_calm(nl_sandbox *sandbox) {
+  pthread_mutex_lock(&sandbox->watch.dog->lock);
+  atomic_store(&sandbox->watch.overdue, 0);
+  lua_sethook(sandbox->lua, NULL, 0, 0);
+  pthread_mutex_unlock(&sandbox->watch.dog->lock);
+}
+
+void nl_watch_let_pass(nl_sandbox *sandbox) {
+  pthread_mutex_lock(&sandbox->watch.dog->lock);
+  pthread_mutex_unlock(&sandbox->watch.dog->lock);
+}
