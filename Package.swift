@@ -9,6 +9,9 @@ let package = Package(
     .target(name: "CNeapJSON"),
     .target(name: "NeapSystem"),
     .target(name: "NeapCore", dependencies: ["CNeapJSON", "NeapSystem"]),
+    .systemLibrary(name: "CLua", pkgConfig: "lua5.4", providers: [.apt(["liblua5.4-dev"]), .brew(["lua@5.4"])]),
+    .target(name: "CLuaShim", dependencies: ["CLua", "CNeapJSON"]),
+    .target(name: "NeapLua", dependencies: ["CLuaShim", "CNeapJSON", "NeapCore", "NeapSystem"]),
     .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
   ],
   cxxLanguageStandard: .cxx17

@@ -102,11 +102,7 @@ static void evaluate(lua_State *L, void *context) {
   if (task->acc) lua_rawgeti(L, SLOTS, task->acc);
   lua_call(L, task->acc ? 2 : 1, 1);
   if (task->holds) *task->holds = lua_toboolean(L, RESULT) && !nl_is_null(L, RESULT);
-  // A result that JSON cannot hold makes a bad record, which must not become the accumulator.
-  if (task->result || (task->acc && lua_type(L, RESULT) == LUA_TNUMBER)) {
-    nl_value result = nl_to_value(L, RESULT);
-    if (task->result) *task->result = result;
-  }
+  if (task->result) *task->result = nl_to_value(L, RESULT);
   if (task->acc) lua_rawseti(L, SLOTS, task->acc);
 }
 
@@ -118,6 +114,6 @@ nl_status nl_test(nl_sandbox *sandbox, int64_t expression, const nl_value *value
   return nl_run(sandbox, NL_TIMED, evaluate, &(evaluation){expression, 0, value, NULL, holds});
 }
 
-nl_status nl_fold(nl_sandbox *sandbox, int64_t expression, int64_t acc, const nl_value *value, nl_value *result) {
-  return nl_run(sandbox, NL_TIMED, evaluate, &(evaluation){expression, acc, value, result, NULL});
+nl_status nl_fold(nl_sandbox *sandbox, int64_t expression, int64_t acc, const nl_value *value) {
+  return nl_run(sandbox, NL_TIMED, evaluate, &(evaluation){expression, acc, value, NULL, NULL});
 }

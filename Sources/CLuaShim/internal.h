@@ -152,6 +152,7 @@ void nl_pop_into_slot(lua_State *L, int64_t slot);
 
 static inline nj_builder *nl_empty_builder(nl_sandbox *sandbox) {
   nj_reset(&sandbox->output);
+  sandbox->output.max_depth = NJ_MAX_DEPTH;
   sandbox->output.max_bytes = sandbox->memory.limit < UINT32_MAX ? sandbox->memory.limit : UINT32_MAX;
   return &sandbox->output;
 }

@@ -7,10 +7,10 @@
 #if __has_feature(address_sanitizer)
 enum { MAX_SPARE_BYTES = 0 };
 #else
-enum { MAX_SPARE_BYTES = 1 << 20 };
+enum { MAX_SPARE_BYTES = 4 << 20 };
 #endif
 
-enum { SMALL_HEAP = 256 << 10, HANDOVER_COST = 64 };
+enum { SMALL_HEAP = 4 << 20, HANDOVER_COST = 64 };
 
 // glibc's blocks hold 8 bytes more than a multiple of 16, so classes of those sizes waste nothing.
 static inline size_t class_of(size_t size) { return (size + 7) / NL_SIZE_STEP; }
@@ -83,7 +83,7 @@ void nl_free_spare_blocks(nl_memory *memory) {
 void nl_pace_collector(nl_sandbox *sandbox) {
   nl_memory *memory = &sandbox->memory;
   bool small_heap = memory->used < SMALL_HEAP;
-  lua_gc(sandbox->lua, LUA_GCSETPAUSE, small_heap ? 600 : 200);
+  lua_gc(sandbox->lua, LUA_GCSETPAUSE, small_heap ? 400 : 200);
   if (memory->used > memory->limit / 4 * 3) lua_gc(sandbox->lua, LUA_GCCOLLECT);
   size_t live = memory->used > memory->limit / 2 ? memory->used : 0;
   memory->collect_above = live < memory->limit ? live + (memory->limit - live) / 4 * 3 : live;

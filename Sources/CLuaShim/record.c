@@ -91,17 +91,16 @@ static inline bool is_worth_expanding(nl_record *record) {
 
 static inline finding find_key(nj_ref object, const char *key, size_t length) {
   const nj_node *found = NULL, *stop = object.node + object.node->span;
+  uint32_t flags = 0;
   for (const nj_node *node = object.node + 1; node < stop; node += node->span) {
-    if (NL_UNLIKELY(node->meta & NJ_KEY_ESCAPED)) return (finding){NULL, false};
+    flags |= node->meta;
     if (node->meta >> NJ_KEY_SHIFT != length) continue;
-    const uint8_t *name = object.text + node->start - 2 - length;
-    size_t same = 0;
-    while (same < length && name[same] == (uint8_t)key[same]) same++;
-    if (same < length) continue;
+    const char *name = (const char *)object.text + node->start - 2 - length;
+    if (length && (name[0] != key[0] || memcmp(name, key, length))) continue;
     if (found) return (finding){NULL, false};
     found = node;
   }
-  return (finding){found, true};
+  return (finding){found, !(flags & NJ_KEY_ESCAPED)};
 }
 
 static finding find_item(nj_ref array, lua_Integer position) {
@@ -112,7 +111,7 @@ static finding find_item(nj_ref array, lua_Integer position) {
 }
 
 // Searches for the key that is the second argument.
-static inline finding find(lua_State *L, nl_record *record) {
+static inline __attribute__((always_inline)) finding find(lua_State *L, nl_record *record) {
   if (is_worth_expanding(record)) return (finding){NULL, false};
   if (!nl_is_object(record)) {
     return find_item(record->source, lua_type(L, 2) == LUA_TNUMBER ? lua_tointeger(L, 2) : 0);

@@ -29,6 +29,7 @@ static nj_slice take_bytes(lua_State *L, nj_slice *in) {
 
 static void push_record(lua_State *L, nj_slice text, bool touched) {
   nj_builder *parsed = nl_empty_builder(nl_sandbox_of(L));
+  parsed->max_depth = 2 * NJ_MAX_DEPTH;  // Operators may have wrapped a record that was already deep.
   size_t stopped;
   nj_status status = nj_parse(parsed, text.bytes, text.length, 0, &stopped);
   if (status == NJ_TOO_LARGE) nl_stop(L, NL_MEMORY_LIMIT);

@@ -210,4 +210,5 @@ void nl_close(nl_sandbox *sandbox) {
   free(sandbox);
 }
 
+const nj_builder *nl_output(const nl_sandbox *sandbox) { return &sandbox->output; }
 uint64_t *nl_random(nl_sandbox *sandbox) { return &sandbox->random; }

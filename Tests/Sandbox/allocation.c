@@ -61,7 +61,7 @@ static bool use(nl_sandbox *sandbox, const nl_value *input) {
   EXPECT(text.length == strlen(expected) && !memcmp(text.bytes, expected, text.length));
   return succeeded(nl_save(sandbox, STATE, &saved)) && succeeded(nl_restore(sandbox, RESTORED, saved)) &&
          succeeded(nl_fetch(sandbox, RESTORED, &result)) && succeeded(nl_store(sandbox, ACC, input)) &&
-         succeeded(nl_fold(sandbox, FOLD, ACC, input, &result));
+         succeeded(nl_fold(sandbox, FOLD, ACC, input));
 }
 
 // Whether any allocation failed. A sandbox that was loaded must work once memory is back.

@@ -83,6 +83,9 @@ nl_status nl_add_function(nl_sandbox *sandbox, const char *name, int64_t number)
 // Why the last call did not end with NL_DONE. For a limit it is only the place, such as "a.lua:3: ", or empty.
 nj_slice nl_message(const nl_sandbox *sandbox);
 
+// The builder that holds, as its whole content, any NL_JSON value that comes out.
+const nj_builder *nl_output(const nl_sandbox *sandbox);
+
 // The whole state of math.random, for the host to read and write between calls.
 uint64_t *nl_random(nl_sandbox *sandbox);
 
@@ -114,8 +117,8 @@ nl_status nl_evaluate(nl_sandbox *sandbox, int64_t expression, const nl_value *v
 // Evaluates a condition, for which nil, false and null do not hold.
 nl_status nl_test(nl_sandbox *sandbox, int64_t expression, const nl_value *value, bool *holds);
 
-// Evaluates with `acc` from a slot, and leaves the result there. `result` may be NULL.
-nl_status nl_fold(nl_sandbox *sandbox, int64_t expression, int64_t acc, const nl_value *value, nl_value *result);
+// Evaluates with `acc` from a slot, and leaves the result there.
+nl_status nl_fold(nl_sandbox *sandbox, int64_t expression, int64_t acc, const nl_value *value);
 
 // MARK: Scripts
 

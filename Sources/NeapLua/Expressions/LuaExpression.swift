@@ -1,0 +1,91 @@
+import NeapCore
+
+/// An expression that Lua evaluates.
+final class LuaExpression: ExpressionCode {
+  let isPure: Bool
+  private let chunk: ExpressionChunk
+  private let params: Value
+  private let functions: [HostFunction]
+
+  init(_ source: ExpressionSource, loader: Loader) throws {
+    chunk = try ExpressionChunk(source, policy: loader.policy)
+    params = chunk.globals.contains("params") ? source.params : .null
+    functions = loader.registry.hostFunctions
+    isPure = !chunk.source.isImpure(withHostFunctions: !functions.isEmpty)
+  }
+
+  func evaluate(_ value: Value, _ run: inout StageContext) throws -> Value? {
+    try loaded(in: &run).call(&run) { try $0.evaluate($1, value, &$2) }
+  }
+
+  func holds(for value: Value, _ run: inout StageContext) throws -> Bool {
+    try loaded(in: &run).call(&run) { try $0.test($1, value, &$2) }
+  }
+
+  func fold(from initial: Value) -> any Fold { LuaFold(self, initial: initial) }
+
+  /// Puts the expression's function in a new slot.
+  func load(into sandbox: Sandbox, named name: String) throws -> Sandbox.Slot {
+    let slot = sandbox.claimSlot()
+    try sandbox.loadExpression(chunk.bytes, named: "=" + name, params: params, into: slot)
+    return slot
+  }
+
+  func loaded(in run: inout StageContext) throws -> LoadedExpression {
+    try run.shared(ObjectIdentifier(self), name: "lua.expression") { _ in
+      let state = try ExpressionState.of(run, functions: functions)
+      let slot = try load(into: state.sandbox, named: ExpressionChunk.name)
+      return LoadedExpression(state: state, slot: slot, drawsRandomNumbers: chunk.source.drawsRandomNumbers)
+    }
+  }
+}
+
+/// An expression in one run.
+final class LoadedExpression: SharedObject {
+  let sandbox: Sandbox
+  private let state: ExpressionState
+  private let slot: Sandbox.Slot
+  private let drawsRandomNumbers: Bool
+
+  init(state: ExpressionState, slot: Sandbox.Slot, drawsRandomNumbers: Bool) {
+    (self.state, sandbox, self.slot, self.drawsRandomNumbers) = (state, state.sandbox, slot, drawsRandomNumbers)
+  }
+
+  @inline(__always) func call<Result>(
+    _ run: inout StageContext, _ body: (Sandbox, Sandbox.Slot, inout StageContext) throws -> Result
+  ) throws -> Result {
+    let path = drawsRandomNumbers ? run.placement.path : nil
+    if let path { sandbox.random = state.generators[path] ?? path.randomSeed }
+    defer { if let path { state.generators[path] = sandbox.random } }
+    do {
+      return try body(sandbox, slot, &run)
+    } catch let failure as StreamFailure {
+      throw failure.withoutExpressionName
+    }
+  }
+
+  func saved() -> Value? { nil }
+}
+
+/// The Lua state that a run's expressions share.
+final class ExpressionState: SharedObject {
+  let sandbox: Sandbox
+  /// Each operator has random numbers of its own, by its path.
+  var generators: [String: UInt64] = [:]
+
+  private init(_ sandbox: Sandbox, saved: Value?) {
+    self.sandbox = sandbox
+    for (path, state) in saved?.members ?? [] { generators[path] = state.int.map(UInt64.init(truncatingIfNeeded:)) }
+  }
+
+  static func of(_ run: borrowing StageContext, functions: [HostFunction]) throws -> ExpressionState {
+    try run.shared(ObjectIdentifier(ExpressionState.self), name: "lua.expressions") { saved in
+      ExpressionState(try Sandbox(run.policy, watchdog: .of(run), functions: functions), saved: saved)
+    }
+  }
+
+  func saved() -> Value? {
+    let states = generators.sorted { $0.key < $1.key }.map { ($0.key, Value(Int(truncatingIfNeeded: $0.value))) }
+    return states.isEmpty ? nil : Value(members: states)
+  }
+}

@@ -1,0 +1,126 @@
+internal import CLuaShim
+import CNeapJSON
+import NeapCore
+
+/// Answers what Lua asks of the host. Nothing here calls back into Lua: an error is returned, and C raises it.
+final class Requests {
+  /// The stage's context and the value in hand, during a call that has them.
+  @exclusivity(unchecked) var call: (run: UnsafeMutablePointer<StageContext>, input: UnsafePointer<Value?>)?
+  /// The stage whose script is being called back.
+  @exclusivity(unchecked) unowned(unsafe) var stage: ScriptStage?
+  /// Logs wait for the end of the call, so that a slow reader of them does not use up the script's time.
+  @exclusivity(unchecked) private(set) var logs: [(text: String, isWarning: Bool)] = []
+  @exclusivity(unchecked) var output: UnsafePointer<nj_builder>?
+
+  private let functions: [HostFunction]
+  private let modules: Modules?
+  private var times = TimeLibrary()
+  /// What the last answers point into.
+  private var lentValue = Value.null
+  private var lentSource: UnsafeMutableBufferPointer<UInt8>?
+
+  private static let logsOfRunaway = 100
+
+  init(functions: [HostFunction] = [], modules: Modules? = nil) {
+    self.functions = functions
+    self.modules = modules
+  }
+
+  deinit { lentSource?.deallocate() }
+
+  /// A copy of a value that has come out of Lua.
+  func value(of given: nl_value) -> Value? {
+    switch given.kind {
+    case .NL_NIL: nil
+    case .NL_NULL: .null
+    case .NL_BOOLEAN: Value(given.integer != 0)
+    case .NL_INTEGER: Value(Int(given.integer))
+    case .NL_DOUBLE: Value(given.real)
+    case .NL_BYTES: Value(utf8: given.bytes.buffer)
+    case .NL_JSON: output.map(Value.init(built:))
+    case .NL_INPUT: call?.input.pointee
+    }
+  }
+
+  func flushLogs(to run: inout StageContext, cutShort: Bool) {
+    let shown = logs.prefix(cutShort ? Self.logsOfRunaway : .max)
+    for (text, isWarning) in shown { if isWarning { run.warnOnce(text) } else { run.log(text) } }
+    if shown.count < logs.count { run.log("(and \(logs.count - shown.count) more lines)") }
+    logs = []
+  }
+
+  func answer(_ request: nl_request, _ arguments: UnsafePointer<nl_value>?, into answer: UnsafeMutablePointer<nl_value>)
+    -> Bool
+  {
+    do {
+      if request == .NL_MODULE, let arguments {
+        answer.pointee = try source(ofModule: arguments[0].bytes.text)
+      } else if let value = try perform(request, UnsafeBufferPointer(start: arguments, count: request.argumentCount)) {
+        answer.pointee = lend(value)
+      }
+      return true
+    } catch {
+      answer.pointee = lend(Value(StreamFailure(error, as: .badRecord).message))
+      return false
+    }
+  }
+
+  private func lend(_ value: Value) -> nl_value {
+    lentValue = value
+    return lentValue.borrowed
+  }
+
+  private func perform(_ request: nl_request, _ arguments: UnsafeBufferPointer<nl_value>) throws -> Value? {
+    switch request {
+    case .NL_LOG: logs.append((arguments[0].bytes.text, false))
+    case .NL_REPAIRED: logs.append(("bytes that are not UTF-8 were replaced by U+FFFD", true))
+    case .NL_KEY: return call?.run.pointee.key
+    case .NL_NOW: return call.map { Value(seconds: $0.run.pointee.now) }
+    case .NL_SHA256: return Value(SHA256.hex(of: arguments[0].bytes.buffer))
+    case .NL_PARSE_TIME: return try times.parse(arguments[0].bytes, format: arguments[1].text, zone: arguments[2].text)
+    case .NL_FORMAT_TIME:
+      return try times.format(value(of: arguments[0]) ?? .null, format: arguments[1].text, zone: arguments[2].text)
+    case .NL_FUNCTION: return try callFunction(Int(arguments[0].integer), value(of: arguments[1])?.array ?? [])
+    case .NL_EMIT: call?.run.pointee.send(value(of: arguments[0]) ?? .null)
+    case .NL_FINISH: stage?.wantsToFinish = true
+    case .NL_CANCEL: if let run = call?.run { stage?.cancelTimer(value(of: arguments[0]) ?? .null, &run.pointee) }
+    case .NL_AFTER:
+      guard let run = call?.run, let seconds = value(of: arguments[1]) else { break }
+      try stage?.setTimer(value(of: arguments[0]) ?? .null, after: StreamTime(seconds: seconds), &run.pointee)
+    case .NL_MODULE: break
+    }
+    return nil
+  }
+
+  private func callFunction(_ number: Int, _ arguments: [Value]) throws -> Value {
+    let result = try functions[number].body(arguments)
+    guard result.isSound else { throw result.defectFailure }
+    return result
+  }
+
+  private func source(ofModule name: String) throws -> nl_value {
+    let bytes = try modules?.source(of: name).bytes ?? []
+    lentSource?.deallocate()
+    let copy = UnsafeMutableBufferPointer<UInt8>.allocate(capacity: bytes.count)
+    _ = copy.initialize(fromContentsOf: bytes)
+    lentSource = copy
+    var answer = nl_value()
+    (answer.kind, answer.bytes) = (.NL_BYTES, nj_slice(bytes: copy.baseAddress, length: bytes.count))
+    return answer
+  }
+}
+
+extension nl_request {
+  fileprivate var argumentCount: Int {
+    switch self {
+    case .NL_REPAIRED, .NL_NOW, .NL_KEY, .NL_FINISH: 0
+    case .NL_EMIT, .NL_LOG, .NL_CANCEL, .NL_MODULE, .NL_SHA256: 1
+    case .NL_AFTER, .NL_FUNCTION: 2
+    case .NL_PARSE_TIME, .NL_FORMAT_TIME: 3
+    }
+  }
+}
+
+extension nl_value {
+  fileprivate var text: String? { kind == .NL_BYTES ? bytes.text : nil }
+}

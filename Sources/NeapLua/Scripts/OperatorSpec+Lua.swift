@@ -1,0 +1,35 @@
+import NeapCore
+
+extension OperatorSpec {
+  /// The operator that a script file defines, as a pack has it.
+  package init(name: String, script file: File, loader: Loader) throws {
+    let script = try Script(file, loader: loader)
+    self.init(name: name, summary: script.summary, declarations: script.parameters, example: nil) { site in
+      try ScriptOperator(script, arguments: site.arguments, loader: site.loader).expansion
+    }
+  }
+
+  static var lua: OperatorSpec {
+    let file = Parameter<File?>("script", as: .scriptFile, summary: "The path of a Lua script.")
+    let code = Parameter<String?>("code", summary: "The script itself, instead of a path.")
+    let with = Parameter<Value?>("with", as: .object, summary: "Arguments for the parameters that the script declares.")
+    return OperatorSpec(
+      name: "lua", summary: "Runs an operator that is written in Lua.",
+      details: "[Scripts](scripts.md) says what a script can do.",
+      declarations: [file.declaration, code.declaration, with.declaration],
+      example: Example(#"{"lua": {"code": "return function(value) return value * 2 end"}}"#, from: "[1,2]", to: "[2,4]")
+    ) { site in
+      let script: Script
+      switch (site.arguments[file], site.arguments[code]) {
+      case (let file?, nil): script = try Script(file, loader: site.loader)
+      case (nil, let text?):
+        let place = site.arguments.entry(code)?.located ?? site.located
+        script = try Script(Array(text.utf8), named: "code", at: place, loader: site.loader)
+      default: throw site.located.atKey.error("'lua' takes either 'script' or 'code'", fix: "give one of the two")
+      }
+      let written = site.arguments.entry(with)?.located ?? site.located.replacing([:])
+      let arguments = try site.loader.arguments(for: script.parameters, written)
+      return try ScriptOperator(script, arguments: arguments, loader: site.loader).expansion
+    }
+  }
+}

@@ -1,0 +1,70 @@
+internal import CLuaShim
+import NeapCore
+
+/// A script that has been checked, and what its table declares.
+struct Script: Sendable {
+  let name: String
+  let source: LuaSource
+  let modules: Modules
+  let functions: [HostFunction]
+  let summary: String
+  let parameters: [ParameterDeclaration]
+  let callbacks: Callbacks
+  let traits: StageTraits
+
+  struct Callbacks: Sendable {
+    let onStart, onValue, onTimer, onFinish: Bool
+
+    static let names = ["on_start", "on_value", "on_timer", "on_finish"]
+  }
+
+  init(_ file: File, loader: Loader) throws {
+    let scope = Scope(folder: file.folder.forScript, fileName: file.path)
+    try self.init(file.read(), named: file.path, at: Located(.null, scope: scope), loader: loader)
+  }
+
+  /// Runs the top level once, in a sandbox of its own, to see what it returns.
+  ///
+  /// - Parameter place: Where problems with its table are reported, and whose folder it may require from.
+  init(_ text: [UInt8], named name: String, at place: Located, loader: Loader) throws {
+    self.name = name
+    source = try LuaSource(text, named: name)
+    modules = Modules(in: place.scope.folder.forScript)
+    functions = loader.registry.hostFunctions
+    let sandbox = try Sandbox(loader.policy, watchdog: Watchdog(loader.policy), functions: functions, modules: modules)
+    let description = try sandbox.loadScript(source.bytes, named: name)
+
+    let defined = description["functions"]?.members?.map(\.key) ?? []
+    let fields = try Self.fields(description["fields"] ?? [:], besideFunctions: defined, at: place)
+    summary = try fields["summary"]?.string() ?? ""
+    parameters = try fields["parameters"].map { try $0.raw == [:] ? [] : ParameterDeclaration.list($0) } ?? []
+    callbacks = Callbacks(
+      onStart: defined.contains("on_start"), onValue: defined.contains("on_value"),
+      onTimer: defined.contains("on_timer"), onFinish: defined.contains("on_finish"))
+
+    let sources = modules.sources(reachedFrom: source)
+    guard try fields["stateless"]?.bool() == true else {
+      traits = []
+      return
+    }
+    guard !callbacks.onTimer else { throw place.error("a stateless script has no timers", fix: "remove 'on_timer'") }
+    let hasFunctions = !functions.isEmpty
+    let needsOneThread =
+      callbacks.onStart || callbacks.onFinish || parameters.contains { $0.kind == .data }
+      || sources.contains { $0.isImpure(withHostFunctions: hasFunctions) || $0.words.contains("finish") }
+    traits = needsOneThread ? .stateless : .perRecord
+  }
+
+  private static func fields(_ table: Value, besideFunctions functions: [String], at place: Located) throws
+    -> [String: Located]
+  {
+    let plainKeys = ["summary", "parameters", "stateless"]
+    if let stray = functions.first(where: { !Callbacks.names.contains($0) }) {
+      guard !plainKeys.contains(stray) else { throw place.error("'\(stray)' cannot be a function") }
+      throw place.unknown("callback", stray, among: Callbacks.names)
+    }
+    let fields = try place.replacing(table).fields(among: plainKeys + Callbacks.names)
+    if let wrong = Callbacks.names.lazy.compactMap({ fields[$0] }).first { throw wrong.mismatch("a function") }
+    return fields
+  }
+}

@@ -1,0 +1,132 @@
+internal import CLuaShim
+import NeapCore
+
+/// A script's operator in one run, group or window: a `ctx.state` and some timers.
+final class ScriptStage: Stage {
+  /// Timers that were set by timers, with no delay, and how long their callbacks have taken.
+  private final class Chain {
+    var tokens: Set<Int> = []
+    var spent = Duration.zero
+  }
+
+  @exclusivity(unchecked) var wantsToFinish = false
+  @exclusivity(unchecked) private var isInTimer = false
+  @exclusivity(unchecked) private var instance: ScriptInstance?
+  @exclusivity(unchecked) private var slot: Sandbox.Slot = 0
+  @exclusivity(unchecked) private var timers = TimerNames()
+  @exclusivity(unchecked) private var chain: Chain?
+  /// A state that waits for a run to be restored in.
+  private var restoredState: Value?
+  private let plan: ScriptOperator
+
+  init(_ plan: ScriptOperator) { self.plan = plan }
+
+  deinit {
+    instance?.sandbox?.release(slot)
+    instance?.timerBytes -= timers.cost
+  }
+
+  // MARK: Callbacks
+
+  func start(_ run: inout StageContext) throws {
+    try attach(&run)
+    if plan.script.callbacks.onStart { try call(.NL_ON_START, nil, &run) }
+  }
+
+  func receive(_ value: Value, _ run: inout StageContext) throws {
+    if plan.script.callbacks.onValue { try call(.NL_ON_VALUE, value, &run) } else { run.send(value) }
+  }
+
+  func timerFired(_ token: Int, _ run: inout StageContext) throws {
+    guard let name = timers.remove(token) else { return }
+    instance?.timerBytes -= TimerNames.cost(of: name)
+    let start = chain?.tokens.remove(token) == nil ? nil : ContinuousClock.now
+    if start != nil, let chain, let sandbox = instance?.sandbox, chain.spent > sandbox.watchdog.limit {
+      let message =
+        "a timer was set again and again with no time passing, for the time limit of \(sandbox.timeLimitText)"
+      return run.fail(StreamFailure(.limit, message))
+    }
+    isInTimer = true
+    defer {
+      isInTimer = false
+      if let start { chain?.spent += .now - start }
+      if chain?.tokens.isEmpty == true { chain = nil }
+    }
+    if plan.script.callbacks.onTimer { try call(.NL_ON_TIMER, name.isNull ? nil : name, &run) }
+  }
+
+  func upstreamEnded(_ ending: Ending, _ run: inout StageContext) throws {
+    if ending.failure == nil && plan.script.callbacks.onFinish { try call(.NL_ON_FINISH, nil, &run) }
+    run.end(ending)
+  }
+
+  private func call(_ callback: nl_callback, _ value: Value?, _ run: inout StageContext) throws {
+    do {
+      if instance == nil { try attach(&run) }
+    } catch {
+      return run.fail(StreamFailure(error, as: .failed))
+    }
+    guard let sandbox = instance?.sandbox else { return }
+    (sandbox.requests.stage, wantsToFinish) = (self, false)
+    do {
+      if let result = try sandbox.call(callback, state: slot, value, &run) { run.send(result) }
+    } catch let failure as StreamFailure where failure.kind == .failed {
+      return run.fail(failure)
+    }
+    if wantsToFinish { run.end() }
+  }
+
+  private func attach(_ run: inout StageContext) throws {
+    let instance = try plan.instance(in: &run)
+    guard self.instance == nil, let sandbox = instance.sandbox else { return }
+    (self.instance, slot) = (instance, sandbox.claimSlot())
+    instance.timerBytes += timers.cost
+    if let state = restoredState.take() { try sandbox.restore(state, to: slot) }
+  }
+
+  // MARK: Timers
+
+  func setTimer(_ name: Value, after delay: StreamTime, _ run: inout StageContext) throws {
+    let deadline = try run.now.advanced(by: delay)
+    let token = try timers.token(for: name) ?? addTimer(name)
+    if delay == .zero && isInTimer {
+      chain = chain ?? Chain()
+      chain?.tokens.insert(token)
+    } else {
+      chain?.tokens.remove(token)
+    }
+    run.schedule(token, at: deadline)
+  }
+
+  private func addTimer(_ name: Value) throws -> Int {
+    if let instance, let sandbox = instance.sandbox {
+      guard instance.timerBytes + TimerNames.cost(of: name) <= sandbox.memoryLimit else {
+        throw StreamFailure(.limit, "the waiting timers have reached the memory limit of \(sandbox.memoryLimitText)")
+      }
+      instance.timerBytes += TimerNames.cost(of: name)
+    }
+    return timers.add(name)
+  }
+
+  func cancelTimer(_ name: Value, _ run: inout StageContext) {
+    guard let token = timers.token(for: name), let known = timers.remove(token) else { return }
+    instance?.timerBytes -= TimerNames.cost(of: known)
+    chain?.tokens.remove(token)
+    run.cancelTimer(token)
+  }
+
+  // MARK: Saving
+
+  func saved() throws -> Snapshot {
+    let state = try restoredState ?? instance?.sandbox?.save(slot) ?? .null
+    return Snapshot(Value([state] + timers.all.flatMap { [Value($0.token), $0.name] }))
+  }
+
+  func restore(_ saved: Snapshot) throws {
+    var parts = (saved.value.array ?? [])[...]
+    restoredState = parts.popFirst().flatMap { $0.isNull ? nil : $0.detached }
+    while let token = parts.popFirst(), let name = parts.popFirst() {
+      timers.add(name.detached, token: try token.requireInteger())
+    }
+  }
+}
