@@ -12,6 +12,8 @@ let package = Package(
     .systemLibrary(name: "CLua", pkgConfig: "lua5.4", providers: [.apt(["liblua5.4-dev"]), .brew(["lua@5.4"])]),
     .target(name: "CLuaShim", dependencies: ["CLua", "CNeapJSON"]),
     .target(name: "NeapLua", dependencies: ["CLuaShim", "CNeapJSON", "NeapCore", "NeapSystem"]),
+    .systemLibrary(name: "CZlib", providers: [.apt(["zlib1g-dev"])]),
+    .target(name: "NeapIO", dependencies: ["CNeapJSON", "CZlib", "NeapCore", "NeapSystem"]),
     .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
   ],
   cxxLanguageStandard: .cxx17

@@ -1,0 +1,52 @@
+import NeapSystem
+
+package enum InputFormat: String, CaseIterable, Sendable {
+  case jsonl, json, csv, tsv, lines
+
+  /// The format that a file's extension stands for, looking past `.gz` and the number of a rotated log.
+  package init?(path: String) {
+    switch extensions(of: path).last(where: { $0 != "gz" && Int($0) == nil }) {
+    case "jsonl", "ndjson": self = .jsonl
+    case "json", "geojson": self = .json
+    case "csv": self = .csv
+    case "tsv", "tab": self = .tsv
+    case "log", "txt": self = .lines
+    default: return nil
+    }
+  }
+}
+
+package enum OutputFormat: String, CaseIterable, Sendable {
+  case jsonl, json, csv, tsv, table, lines
+
+  /// The format that a file's extension stands for.
+  package init?(path: String) {
+    guard extensions(of: path).last != "gz", let format = InputFormat(path: path) else { return nil }
+    self.init(rawValue: format.rawValue)
+  }
+}
+
+package enum TextEncoding: String, CaseIterable, Sendable {
+  case utf8 = "utf-8"
+  /// In the order that the byte-order mark or the text shows.
+  case utf16 = "utf-16"
+  case utf16LittleEndian = "utf-16le"
+  case utf16BigEndian = "utf-16be"
+  case windows1252 = "windows-1252"
+
+  /// The encoding with this name, in any of its usual spellings.
+  init?(name: String) {
+    func plain(_ name: String) -> String { name.lowercased().filter { $0 != "-" && $0 != "_" } }
+    let aliases: [String: Self] = [
+      "cp1252": .windows1252, "latin1": .windows1252, "iso88591": .windows1252, "ascii": .utf8, "utf8sig": .utf8,
+    ]
+    guard let known = aliases[plain(name)] ?? Self.allCases.first(where: { plain($0.rawValue) == plain(name) }) else {
+      return nil
+    }
+    self = known
+  }
+}
+
+private func extensions(of path: String) -> [String] {
+  (pathComponents(path).last ?? "").lowercased().split(separator: ".").dropFirst().map(String.init)
+}

@@ -1,0 +1,59 @@
+/// What a user says about an input. Whatever is nil is told from the file's name and content.
+package struct ReadingOptions: Sendable {
+  package var format: InputFormat?
+  /// The dotted path of the array to spread.
+  package var at: String?
+  package var delimiter: UInt8?
+  /// The byte before a number's fraction in CSV.
+  package var decimalMark: UInt8?
+  package var encoding: TextEncoding?
+  /// The rows of a table, or else the lines, to pass over first.
+  package var skipRows: Int?
+  package var hasHeader = true
+  package var infersTypes = true
+  package var follows = false
+
+  package init() {}
+
+  package static let settings: [Setting<Self>] = [
+    Setting(
+      "input-format", name: "format", .text(placeholder: "FORMAT"),
+      "The input's format: jsonl, json, csv, tsv or lines. By default its extension or content tells.",
+      choices: InputFormat.allCases.map(\.rawValue)
+    ) { store(InputFormat(rawValue: $1.lowercased()).map(Optional.some), in: &$0.format) },
+    Setting(
+      "at", .text(placeholder: "PATH"), "The nested JSON array whose elements are the records, such as page.rows.",
+      expecting: "keys joined by dots"
+    ) { store($1.isEmpty ? nil : .some($1), in: &$0.at) },
+    Setting(
+      "delimiter", .text(placeholder: "CHAR"), "The character between CSV cells, or 'tab'.",
+      expecting: delimiterExpectation
+    ) { store(delimiterByte(named: $1).map(Optional.some), in: &$0.delimiter) },
+    Setting(
+      "decimal", .text(placeholder: "MARK"), "The decimal mark of CSV numbers: point or comma.",
+      choices: ["point", "comma"]
+    ) {
+      let marks: [String: UInt8?] = ["point": .point, ".": .point, "comma": .comma, ",": .comma]
+      return store(marks[$1.lowercased()], in: &$0.decimalMark)
+    },
+    Setting(
+      "encoding", .text(placeholder: "NAME"),
+      "The input's encoding: utf-8, utf-16, utf-16le, utf-16be or windows-1252.",
+      choices: TextEncoding.allCases.map(\.rawValue)
+    ) { store(TextEncoding(name: $1).map(Optional.some), in: &$0.encoding) },
+    Setting(
+      "skip-rows", name: "skipRows", .count, "The number of lines to pass over at the top of each file.",
+      expecting: "a whole number, 0 or more"
+    ) { store(Int($1).flatMap { $0 < 0 ? nil : .some($0) }, in: &$0.skipRows) },
+    Setting(
+      "no-header", name: "header", .toggle(to: false), "CSV has no header row: its columns are column_1, column_2…",
+      expecting: "true or false"
+    ) { store(Bool($1), in: &$0.hasHeader) },
+    Setting("no-infer", name: "infer", .toggle(to: false), "CSV cells stay text.", expecting: "true or false") {
+      store(Bool($1), in: &$0.infersTypes)
+    },
+    Setting(
+      "follow", .toggle(to: true), "Keep reading as files grow, are rotated or appear.", expecting: "true or false"
+    ) { store(Bool($1), in: &$0.follows) },
+  ]
+}

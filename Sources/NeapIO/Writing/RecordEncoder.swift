@@ -1,0 +1,55 @@
+import NeapCore
+
+/// Spells values in one output format.
+protocol RecordEncoder: AnyObject {
+  func encode(_ value: Value, into output: ByteBuffer) throws
+  /// Writes whatever is held back.
+  func release(into output: ByteBuffer)
+  func finish(into output: ByteBuffer)
+  var saved: Value { get }
+  func restore(_ saved: Value) throws
+}
+
+extension RecordEncoder {
+  func release(into output: ByteBuffer) {}
+  func finish(into output: ByteBuffer) { release(into: output) }
+  var saved: Value { .null }
+  func restore(_ saved: Value) throws {}
+}
+
+final class JSONLinesEncoder: RecordEncoder {
+  func encode(_ value: Value, into output: ByteBuffer) {
+    value.withJSON { output.append($0) }
+    output.append(.lineFeed)
+  }
+}
+
+/// One array, with an element a line.
+final class JSONArrayEncoder: RecordEncoder {
+  private var isOpen = false
+
+  func encode(_ value: Value, into output: ByteBuffer) {
+    output.append(isOpen ? .comma : .openBracket)
+    output.append(.lineFeed)
+    value.withJSON { output.append($0) }
+    isOpen = true
+  }
+
+  func finish(into output: ByteBuffer) { output.append(isOpen ? "\n]\n" : "[]\n") }
+
+  var saved: Value { Value(isOpen) }
+  func restore(_ saved: Value) { isOpen = saved.bool == true }
+}
+
+/// Strings as they are, and other values as JSON.
+final class LinesEncoder: RecordEncoder {
+  func encode(_ value: Value, into output: ByteBuffer) {
+    value.withText { output.append($0) }
+    output.append(.lineFeed)
+  }
+}
+
+extension Value {
+  /// Lends a string's own bytes, or any other value's JSON.
+  func withText(_ body: (Bytes) -> Void) { withUTF8(body) ?? withJSON(body) }
+}

@@ -1,0 +1,74 @@
+import NeapCore
+import NeapSystem
+
+/// Writes values to a descriptor, which stays the caller's.
+///
+/// A failed write throws a `SystemError`. A value that the format cannot hold throws a `StreamFailure`, and none of it
+/// is written.
+package final class RecordWriter {
+  private static let blockSize = 64 << 10
+
+  private let descriptor: Int32
+  private let name: String
+  private let buffer = ByteBuffer(capacity: blockSize + 4096)
+  private let encoder: any RecordEncoder
+
+  package init(
+    format: OutputFormat, options: WritingOptions = WritingOptions(), descriptor: Int32, name: String,
+    log: @escaping (LogMessage) -> Void = { _ in }
+  ) {
+    (self.descriptor, self.name) = (descriptor, name)
+    encoder =
+      switch format {
+      case .jsonl, .csv, .tsv, .table: JSONLinesEncoder()
+      case .json: JSONArrayEncoder()
+      case .lines: LinesEncoder()
+      }
+  }
+
+  package func write(_ value: Value) throws {
+    try encoder.encode(value, into: buffer)
+    if buffer.count >= Self.blockSize { try send() }
+  }
+
+  /// Writes out what is buffered.
+  ///
+  /// - Parameter releasesHeldRows: Also the rows that a table holds back to align them. A checkpoint says no, so that
+  ///   it has no effect on the output; they are then part of `saved()`.
+  package func flush(releasesHeldRows: Bool = true) throws {
+    if releasesHeldRows { encoder.release(into: buffer) }
+    try send()
+  }
+
+  /// Ends the output, as with the bracket of a JSON array, and flushes it.
+  package func finish() throws {
+    encoder.finish(into: buffer)
+    try send()
+  }
+
+  /// What a writer needs to go on from the end of what has been flushed.
+  package func saved() -> Value { encoder.saved }
+
+  package func restore(_ saved: Value) throws { try encoder.restore(saved) }
+
+  private func send() throws(SystemError) {
+    var sent = 0
+    defer { buffer.removeFirst(sent) }
+    while sent < buffer.count {
+      let count = writeSome(buffer.bytes.part(sent...), to: descriptor)
+      if count >= 0 {
+        sent += count
+      } else if errno == EAGAIN {
+        // Another process has made the shared descriptor non-blocking.
+        var wanted = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
+        poll(&wanted, 1, -1)
+      } else if errno != EINTR {
+        throw SystemError("cannot write \(name)")
+      }
+    }
+  }
+}
+
+private func writeSome(_ bytes: Bytes, to descriptor: Int32) -> Int {
+  write(descriptor, bytes.baseAddress, bytes.count)
+}
