@@ -62,6 +62,9 @@ public struct DefinitionError: Error, Sendable, CustomStringConvertible {
 
   package init(_ message: String, fix: String? = nil) { problems = [Problem(message, fix: fix)] }
 
+  /// The error itself if it is one of these, else its description as a problem without a place.
+  package init(_ error: any Error) { self = error as? DefinitionError ?? DefinitionError(String(describing: error)) }
+
   /// Every problem.
   public var description: String { problems.map(\.description).joined(separator: "\n") }
 }

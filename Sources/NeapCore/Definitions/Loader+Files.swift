@@ -28,16 +28,13 @@ extension Loader {
   /// The definition in a file that may hold an array of them.
   private func choose(from file: Located, takingAll: Bool) throws -> [Located] {
     guard file.raw.kind == .array else { return [file] }
+    guard Self.holdsDefinitions(file.raw) else {
+      throw file.error("a definition is an object, not an array", fix: #"write {"operators": [...]}"#)
+    }
     let all = try file.elements()
     let names = all.compactMap { $0.raw["name"]?.string }
     guard let pick = picks.popFirst() else {
       if all.count == 1 || takingAll { return all }
-      let isOperatorList = all.allSatisfy { one in
-        one.raw.parts.allSatisfy { one.raw.kind != .object || !Self.definitionKeys.contains($0.key) }
-      }
-      guard !isOperatorList else {
-        throw file.error("a definition is an object, not an array", fix: #"write {"operators": [...]}"#)
-      }
       let list = names.map { Value($0).description }.joined(separator: ", ")
       throw file.error("the file holds \(all.count) definitions", fix: "choose one with --pick NAME: \(list)")
     }
@@ -47,6 +44,11 @@ extension Loader {
       throw found[1].error("several definitions are named '\(pick)'", fix: "pick one by its id")
     }
     return found
+  }
+
+  /// Whether it is an array of definitions, and not, say, a bare list of operators.
+  static func holdsDefinitions(_ file: Value) -> Bool {
+    file.array?.contains { $0.members?.contains { definitionKeys.contains($0.key) } ?? false } ?? false
   }
 
   private static func isNamed(_ name: String, _ definition: Located) -> Bool {

@@ -17,9 +17,10 @@ extension Loader {
     case .operators(let list): return try inside((name, name), at: written.atKey) { try stages(list) }
     case .stage(var recipe):
       let subplans = recipe.subplans ?? site.arguments.plans
-      let isPure =
-        site.arguments.arePure && subplans.allSatisfy { $0.stages.allSatisfy { $0.traits.contains(.perRecord) } }
-      if !isPure && recipe.traits.contains(.perRecord) { recipe.traits.subtract(.perRecord.subtracting(.stateless)) }
+      // A stage is no simpler than what it holds.
+      let inner = subplans.lazy.flatMap(\.stages).reduce(StageTraits.perRecord) { $0.intersection($1.traits) }
+      recipe.traits.subtract(
+        StageTraits.perRecord.subtracting(site.arguments.arePure ? inner : inner.intersection(.stateless)))
       let placement = Placement(name: name, json: site.arguments.json, location: element)
       return [StagePlan(placement, recipe, arguments: site.arguments, subplans: subplans)]
     case nil: return []

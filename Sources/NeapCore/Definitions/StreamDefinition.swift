@@ -53,7 +53,7 @@ public struct StreamDefinition: Sendable {
     do {
       try self.init(Located(contentsOf: file), identity: file.identity, options: options)
     } catch {
-      throw error as? DefinitionError ?? DefinitionError(String(describing: error))
+      throw DefinitionError(error)
     }
   }
 

@@ -81,6 +81,11 @@ package protocol NestingStage: Stage {
 }
 
 extension NestingStage {
+  /// A failure ends the stage at once. A finish waits for its children.
+  package func upstreamEnded(_ ending: Ending, _ run: inout StageContext) throws {
+    if case .failed = ending { run.end(ending) }
+  }
+
   package func child(_ child: Child, sent value: Value, _ run: inout StageContext) throws { run.send(value) }
   package func childFinished(_ child: Child, _ run: inout StageContext) throws {}
 }

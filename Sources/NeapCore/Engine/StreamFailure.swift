@@ -104,3 +104,10 @@ extension Ending {
     self = .failed(failure)
   }
 }
+
+extension Ending {
+  /// The last line of a timeline.
+  package func timelineEvent(at time: StreamTime) -> Value {
+    failure.map { ["at": time.value, "failed": Value($0.message)] } ?? ["at": time.value, "finished": true]
+  }
+}

@@ -23,7 +23,10 @@ struct Turns {
   }
 
   mutating func unparkOne(at index: Int) {
-    if let link = parked[index].waiters.popFirst() { ready.append(link) }
+    if let link = parked[index].waiters.popFirst() {
+      // A buffer empties before its source fills it further.
+      if link is Inlet { ready.append(link) } else { ready.prepend(link) }
+    }
     if parked[index].waiters.isEmpty { parked.remove(at: index) }
   }
 

@@ -26,6 +26,12 @@ public struct Arguments: Sendable {
     entries.first { $0.declaration.name == parameter.declaration.name }
   }
 
+  /// An error at the place of a parameter's argument. The message follows its name.
+  package func problem(with parameter: some AnyParameter, _ message: String, fix: String? = nil) -> DefinitionError {
+    let text = "'\(parameter.declaration.name)' \(message)"
+    return entry(parameter)?.located.error(text, fix: fix) ?? DefinitionError(text, fix: fix)
+  }
+
   /// All of them as one object, as `params` has them.
   package var json: Value { Value(members: entries.map { ($0.declaration.name, $0.value) }) }
 

@@ -82,7 +82,7 @@ package enum Expansion {
 }
 
 package struct StageRecipe: Sendable {
-  /// The loader takes `perRecord` down to `stateless` if an expression or a subplan among the arguments is not so.
+  /// The loader takes away `perRecord` or `stateless` if an expression or a subplan is not so.
   package var traits: StageTraits
   /// The pipelines that it may start, if they are not simply those among its arguments.
   package var subplans: [Plan]?

@@ -45,6 +45,7 @@ package protocol ExpressionCompiler: Sendable {
   func compile(_ source: ExpressionSource, loader: Loader) throws -> any ExpressionCode
 }
 
+/// A problem with a fix, for code that does not know its place in the definition. The loader adds that.
 package struct ExpressionProblem: Error {
   package let problem: String
   package let fix: String

@@ -10,6 +10,14 @@ package struct FieldPath: Sendable, CustomStringConvertible {
     keys = name.utf8.split(separator: UInt8(ascii: "."), omittingEmptySubsequences: false).map(Array.init)
   }
 
+  /// - Throws: If the name is empty, or leads deeper than any record goes.
+  package init(checking name: String) throws {
+    self.init(name)
+    guard !name.isEmpty, keys.count <= Limits.nesting else {
+      throw ExpressionProblem("\(Value(name).excerpt) is no field name", fix: "name a field, such as \"user.name\"")
+    }
+  }
+
   package func value(in record: Value) -> Value? {
     nestedValue(in: record) ?? (keys.count > 1 ? record[description] : nil)
   }

@@ -1,0 +1,36 @@
+import NeapCore
+
+struct CombineLatest: NestingStage {
+  static let spec = OperatorSpec(
+    name: "combineLatest", summary: "Emits an array of each stream's latest value, whenever one of them has a new one.",
+    details: "It starts when every stream has had a value, and finishes when all have finished.",
+    parameters: [Streams.parameter], traits: .startsChildrenAtOnce,
+    example: Example(
+      #"{"combineLatest": {"with": {"source": {"timer": {"seconds": 1.5, "count": 2}}}}}"#, from: #"["a", "b"]"#,
+      to: #"[["a", 0], ["b", 0], ["b", 1]]"#)
+  ) { CombineLatest(others: $0[Streams.parameter].plans) }
+
+  let others: [Plan]
+  private var latest: [Value?]
+
+  init(others: [Plan]) { (self.others, latest) = (others, Array(repeating: nil, count: others.count + 1)) }
+
+  func start(_ run: inout StageContext) {
+    for (index, plan) in others.enumerated() { run.start(plan, name: Value(index + 1)) }
+  }
+
+  mutating func receive(_ value: Value, _ run: inout StageContext) { take(value, from: 0, &run) }
+
+  mutating func child(_ child: Child, sent value: Value, _ run: inout StageContext) throws {
+    take(value, from: try child.name.requireInteger(), &run)
+  }
+
+  private mutating func take(_ value: Value, from input: Int, _ run: inout StageContext) {
+    latest[input] = value
+    let row = latest.compactMap { $0 }
+    if row.count == latest.count { run.send(run.builder.build { $0.add(row) }) }
+  }
+
+  func saved() -> Snapshot { Snapshot(Value(latest.map(Value.init(optional:)))) }
+  mutating func restore(_ saved: Snapshot) { latest = latest.indices.map { saved.value[$0]?[0] } }
+}

@@ -1,0 +1,111 @@
+import NeapCore
+
+struct Window: NestingStage {
+  static let seconds = Parameter<StreamTime?>("seconds", summary: "The length of each window.")
+  static let every = Parameter<StreamTime?>(
+    "every", summary: "The time between their starts, if not their length. `seconds / every` is at most 1,000.")
+  static let gap = Parameter<StreamTime?>(
+    "gap", summary: "Instead of `seconds`: a session, which ends this long after its last value.")
+  static let operators = Parameter<Plan>(
+    "operators", summary: "Applied to each window on its own.", default: [["collect": [:]]])
+
+  static let spec = OperatorSpec(
+    name: "window",
+    summary: #"Gives each span of time its own operators, and emits `{"start", "end", "value"}` for what they emit."#,
+    details: """
+      A window holds the values from `start` up to but not including `end`, and windows are aligned to the clock's zero. \
+      An empty window emits nothing, and open ones close at finish.
+      """,
+    parameters: [seconds, every, gap, operators], traits: [],
+    example: Example(
+      #"{"window": {"seconds": 3, "operators": [{"sum": {}}]}}"#, from: "[1, 2, 3, 4]",
+      to: #"[{"start": 0, "end": 3, "value": 3}, {"start": 3, "end": 6, "value": 7}]"#)
+  ) { Window(shape: try WindowShape($0), plan: $0[operators]) }
+
+  private struct Span {
+    let start: StreamTime
+    var end: StreamTime
+    /// Nil if it has ended itself.
+    var child: Int?
+
+    var saved: Value { [Value(start), Value(end), child.map { Value($0) } ?? .null] }
+  }
+
+  private let shape: WindowShape
+  private let plan: Plan
+  /// By start.
+  private var open: [Span] = []
+  /// Of the children that are still running, those of closed windows too.
+  private var spans: [Int: Span] = [:]
+
+  private init(shape: WindowShape, plan: Plan) { (self.shape, self.plan) = (shape, plan) }
+
+  mutating func receive(_ value: Value, _ run: inout StageContext) throws {
+    let now = run.now
+    let wanted = try shape.spans(holding: now, after: open.last { $0.end > now }?.start)
+    closeWindows(dueBy: now, &run)
+    if case .session = shape, let last = open.indices.last, let end = wanted.first?.end {
+      open[last].end = end
+      if let child = open[last].child { spans[child]?.end = end }
+    } else {
+      for (start, end) in wanted {
+        let child = run.start(plan)
+        open.append(Span(start: start, end: end, child: child))
+        spans[child] = open.last
+      }
+    }
+    for case let child? in open.lazy.map(\.child) { run.feed(value, to: child) }
+    if !wanted.isEmpty || !run.hasTimer(0) { scheduleClosing(&run) }
+  }
+
+  mutating func timerFired(_ token: Int, _ run: inout StageContext) {
+    closeWindows(dueBy: run.now, &run)
+    scheduleClosing(&run)
+  }
+
+  mutating func upstreamEnded(_ ending: Ending, _ run: inout StageContext) {
+    guard case .finished = ending else { return run.end(ending) }
+    run.cancelTimer(0)
+    closeWindows(dueBy: StreamTime(nanoseconds: .max), &run)
+  }
+
+  private mutating func closeWindows(dueBy time: StreamTime, _ run: inout StageContext) {
+    for span in open where span.end <= time { if let child = span.child { run.close(child) } }
+    open.removeAll { $0.end <= time }
+  }
+
+  private func scheduleClosing(_ run: inout StageContext) {
+    if let end = open.lazy.map(\.end).min() { run.schedule(0, at: end) }
+  }
+
+  func child(_ child: Child, sent value: Value, _ run: inout StageContext) {
+    guard let span = spans[child.id] else { return }
+    let labelled = run.builder.build { builder in
+      builder.object {
+        builder.add("start", span.start.value)
+        builder.add("end", span.end.value)
+        builder.add("value", value)
+      }
+    }
+    run.send(labelled)
+  }
+
+  mutating func childFinished(_ child: Child, _ run: inout StageContext) {
+    spans[child.id] = nil
+    if let index = open.firstIndex(where: { $0.child == child.id }) { open[index].child = nil }
+  }
+
+  func saved() -> Snapshot { Snapshot([Value(open.map(\.saved)), Value(spans.values.map(\.saved))]) }
+
+  mutating func restore(_ saved: Snapshot) throws {
+    func read(_ list: Int) throws -> [Span] {
+      try saved.value.required(list).parts.map(\.value).map {
+        Span(
+          start: try $0.required(0).requireNanoseconds(), end: try $0.required(1).requireNanoseconds(),
+          child: $0[2]?.int)
+      }
+    }
+    open = try read(0)
+    for span in try read(1) { if let child = span.child { spans[child] = span } }
+  }
+}

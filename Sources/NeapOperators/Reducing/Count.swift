@@ -1,0 +1,18 @@
+import NeapCore
+
+struct Count: CountingStage {
+  static let spec = OperatorSpec(
+    name: "count", summary: "Emits the number of values at finish.", traits: [],
+    example: Example(#"{"count": {}}"#, from: #"["a", "b", "c"]"#, to: "[3]")
+  ) { _ in Count() }
+
+  var count = 0
+
+  mutating func receive(_ value: Value, _ run: inout StageContext) { count += 1 }
+
+  func upstreamEnded(_ ending: Ending, _ run: inout StageContext) {
+    if case .finished = ending { run.send(Value(count)) }
+  }
+
+  func saved() -> Snapshot { Snapshot(Value(count), holdsValues: count > 0) }
+}
