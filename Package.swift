@@ -4,7 +4,10 @@ import PackageDescription
 let package = Package(
   name: "Neap",
   platforms: [.macOS(.v15)],
-  products: [],
+  products: [
+    .library(name: "Neap", targets: ["Neap"]),
+    .executable(name: "neap", targets: ["NeapCLI"]),
+  ],
   targets: [
     .target(name: "CNeapJSON"),
     .target(name: "NeapSystem"),
@@ -14,6 +17,10 @@ let package = Package(
     .target(name: "NeapLua", dependencies: ["CLuaShim", "CNeapJSON", "NeapCore", "NeapSystem"]),
     .systemLibrary(name: "CZlib", providers: [.apt(["zlib1g-dev"])]),
     .target(name: "NeapIO", dependencies: ["CNeapJSON", "CZlib", "NeapCore", "NeapSystem"]),
+    .target(name: "NeapOperators", dependencies: ["NeapCore"]),
+    .target(name: "Neap", dependencies: ["NeapCore", "NeapIO", "NeapLua", "NeapOperators"]),
+    .target(name: "NeapCommandLine", dependencies: ["NeapCore", "NeapSystem"]),
+    .executableTarget(name: "NeapCLI", dependencies: ["Neap", "NeapCommandLine"]),
     .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
   ],
   cxxLanguageStandard: .cxx17

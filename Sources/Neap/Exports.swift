@@ -1,0 +1,3 @@
+// A host imports `Neap` alone.
+@_exported import NeapCore
+@_exported import NeapLua

@@ -1,0 +1,26 @@
+import Neap
+import NeapCommandLine
+import NeapOperators
+
+enum OperatorsCommand {
+  static let markdown = Flag("markdown", summary: "Prints the reference of the built-in operators and sources.")
+
+  static let command = Command(
+    "operators", "[NAME]", summary: "Lists the operators and sources, or explains one.",
+    flags: [markdown] + Loading.registryFlags
+  ) { invocation in
+    guard invocation.operands.count <= 1 else { throw UsageError("name one operator, or none") }
+    let options = try Loading.options(invocation)
+    let catalogue = Catalogue(Loader(LoadContext(options: options, folder: Folder(path: "", policy: options.policy))))
+    let text =
+      if invocation.has(markdown) {
+        catalogue.markdown
+      } else if let name = invocation.operands.first {
+        try catalogue.entry(named: name).explanation
+      } else {
+        catalogue.list
+      }
+    Terminal.standardOutput.write(line: text)
+    return .success
+  }
+}

@@ -1,0 +1,20 @@
+import NeapCommandLine
+import NeapCore
+import NeapSystem
+
+@main
+enum Main {
+  static let command = Command(
+    "neap", summary: "Neap runs stream pipelines that are written as JSON, with operators in Lua.",
+    subcommands: [
+      RunCommand.command,
+      CheckCommand.command,
+      OperatorsCommand.command,
+    ])
+
+  static func main() {
+    // A closed pipe is then an error of the write, and not the end of the process.
+    signal(SIGPIPE, SIG_IGN)
+    exit(command.main(Array(CommandLine.arguments.dropFirst()), version: neapVersion).rawValue)
+  }
+}

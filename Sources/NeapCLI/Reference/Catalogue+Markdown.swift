@@ -1,0 +1,38 @@
+import Neap
+
+extension Catalogue {
+  /// The text of `docs/operators.md`.
+  var markdown: String {
+    let introduction = """
+      # Operators and sources
+
+      <!-- Made from the declarations by Scripts/docs. Change those, not this page. -->
+
+      An operator is an object with one key, its name. Anything but an object stands for its first parameter, so \
+      `{"filter": "value > 3"}` is `{"filter": {"expression": "value > 3"}}`. [Definitions](definitions.md) explains \
+      expressions and `with`. In the examples, values come one a second unless the diagram says otherwise.
+      """
+    let index = topics.map { title, entries in
+      "| \(title) | " + entries.map { "[\($0.name)](#\($0.name.lowercased()))" }.joined(separator: ", ") + " |"
+    }
+    let sections = topics.flatMap { ["## \($0.title)"] + $0.entries.map(\.markdown) }
+    return ([introduction, (["| Topic | Names |", "|---|---|"] + index).joined(separator: "\n")] + sections).joined(
+      separator: "\n\n")
+  }
+}
+
+extension Catalogue.Entry {
+  var markdown: String {
+    var blocks = ["### \(name)", [summary, details].filter { !$0.isEmpty }.joined(separator: " ")]
+    if !parameters.isEmpty {
+      let rows = parameters.map { "| `\($0.name)` | \($0.typeDescription) | \($0.summary) |" }
+      blocks.append((["| Parameter | Type | Meaning |", "|---|---|---|"] + rows).joined(separator: "\n"))
+    }
+    if let example {
+      let input = example.input.isEmpty ? "" : "in   \(example.input.map(\.description).joined(separator: " "))\n"
+      blocks.append(
+        "```\n\(example.json)\n\(input)out  \(example.output.map(\.description).joined(separator: " "))\n```")
+    }
+    return blocks.joined(separator: "\n\n")
+  }
+}

@@ -1,0 +1,91 @@
+import Neap
+import NeapCommandLine
+import NeapOperators
+
+/// The operators and sources that a definition in the current folder could name.
+struct Catalogue {
+  /// What a declaration says, of an operator or a source alike.
+  struct Entry {
+    let name: String
+    let summary: String
+    let details: String
+    let parameters: [ParameterDeclaration]
+    let example: Example?
+    let isSource: Bool
+
+    init(_ spec: OperatorSpec) {
+      (name, summary, details, parameters, example) = (
+        spec.name, spec.summary, spec.details, spec.parameters, spec.example
+      )
+      isSource = false
+    }
+
+    init(_ spec: SourceSpec) {
+      (name, summary, details, parameters, example) = (
+        spec.name, spec.summary, spec.details, spec.parameters, spec.example
+      )
+      isSource = true
+    }
+  }
+
+  private let loader: Loader
+
+  init(_ loader: Loader) { self.loader = loader }
+
+  /// All that is registered.
+  var topics: [(title: String, entries: [Entry])] {
+    let builtIn = Registry.builtInTopics
+    let listed = Set(builtIn.flatMap { $0.specs.map(\.name) })
+    return builtIn.map { ($0.title, $0.specs.map(Entry.init)) } + [
+      ("Scripting", loader.registry.specs.filter { !listed.contains($0.name) }.map(Entry.init)),
+      ("Sources", loader.registry.sourceSpecs.map(Entry.init)),
+    ]
+  }
+
+  func entry(named name: String) throws -> Entry {
+    if let source = loader.registry.sources[name] { return Entry(source) }
+    if let spec = try loader.operatorSpec(named: name) { return Entry(spec) }
+    let names = topics.flatMap { $0.entries.map(\.name) } + packOperatorNames
+    let fix =
+      nearestName(to: name, among: names).map { "change it to '\($0)'" } ?? "run 'neap operators' to see the names"
+    throw UsageError("no operator or source is named '\(name)'", fix: fix)
+  }
+
+  var list: String {
+    let fromPacks = packOperatorNames.map { name in
+      (
+        name,
+        (try? loader.operatorSpec(named: name))?.summary ?? "Cannot be loaded; run 'neap operators \(name)' to see why."
+      )
+    }
+    let sections = topics.map { ($0.title, $0.entries.map { ($0.name, $0.summary) }) } + [("From packs", fromPacks)]
+    return sections.filter { !$0.1.isEmpty }.map { "\($0):\n\(columns($1))" }.joined(separator: "\n\n")
+  }
+
+  private var packOperatorNames: [String] { loader.resolver?.names.sorted() ?? [] }
+}
+
+extension Catalogue.Entry {
+  var explanation: String {
+    var sections = ["\(name): \(summary)", details]
+    if !parameters.isEmpty {
+      sections.append("Parameters:\n" + columns(parameters.map { ($0.name, "(\($0.typeDescription)) \($0.summary)") }))
+    }
+    if let example {
+      let input = example.input.isEmpty ? [] : [("in", example.input.map(\.description).joined(separator: " "))]
+      let rows = input + [("out", example.output.map(\.description).joined(separator: " "))]
+      sections.append("Example:\n  \(example.json)\n\(columns(rows))")
+    }
+    return sections.filter { !$0.isEmpty }.joined(separator: "\n\n")
+  }
+}
+
+extension ParameterDeclaration {
+  /// Such as `integer, at least 0, default 1`.
+  var typeDescription: String {
+    let type = choices.isEmpty ? kind.name : choices.map(\.description).joined(separator: " or ")
+    let presence = defaultValue.map { "default \($0)" } ?? (isOptional ? "optional" : nil)
+    return [type, min.map { "at least \($0)" }, max.map { "at most \($0)" }, presence].compactMap { $0 }.joined(
+      separator: ", ")
+  }
+}

@@ -1,0 +1,71 @@
+import NeapCore
+import NeapSystem
+
+/// Text for people, on standard output or standard error. No control character in it reaches the terminal.
+package struct Terminal: Sendable {
+  package enum Style: String, Sendable {
+    case error = "1;31"
+    case warning = "1;33"
+    case success = "32"
+    case faint = "2"
+  }
+
+  package static let standardOutput = Terminal(descriptor: STDOUT_FILENO)
+  package static let standardError = Terminal(descriptor: STDERR_FILENO)
+
+  package let descriptor: Int32
+
+  package var isInteractive: Bool { isatty(descriptor) == 1 && environment("TERM") != "dumb" }
+  package var hasColour: Bool { isInteractive && environment("NO_COLOR") == nil }
+
+  /// Writes the text and a line feed. A label, such as `error:`, is coloured where it first stands.
+  package func write(line text: String, label: String = "", as style: Style = .error) {
+    var text = Self.escaped(text)
+    if !label.isEmpty, hasColour, let range = text.firstRange(of: label) {
+      text.replaceSubrange(range, with: "\u{1B}[\(style.rawValue)m\(label)\u{1B}[0m")
+    }
+    write(unescaped: text + "\n")
+  }
+
+  package func report(error message: String, fix: String? = nil) {
+    write(line: "error: \(message)" + (fix.map { "\n  fix: \($0)" } ?? ""), label: "error:")
+  }
+
+  package func report(_ error: DefinitionError) {
+    for problem in error.problems {
+      write(line: problem.lines(withExcerpt: true).joined(separator: "\n"), label: "error:")
+    }
+  }
+
+  package func report(_ message: LogMessage) {
+    write(line: message.description, label: message.isWarning ? "warning:" : "", as: .warning)
+  }
+
+  /// For text that is known to be safe, and has escape sequences of its own.
+  package func write(unescaped text: String) {
+    var bytes = Array(text.utf8)[...]
+    while !bytes.isEmpty {
+      let count = bytes.withUnsafeBytes { writeSome($0, to: descriptor) }
+      if count < 0 && errno != EINTR { return }
+      bytes = bytes.dropFirst(max(count, 0))
+    }
+  }
+
+  /// The text with an escape for each control character but line feed and tab, and for those that reorder text.
+  package static func escaped(_ text: String) -> String {
+    var result = String.UnicodeScalarView()
+    for scalar in text.unicodeScalars {
+      switch scalar.value {
+      case 0x09, 0x0A: result.append(scalar)
+      case 0..<0x20, 0x7F...0x9F, 0x202A...0x202E, 0x2066...0x2069:
+        result += "\\u{\(String(scalar.value, radix: 16, uppercase: true))}".unicodeScalars
+      default: result.append(scalar)
+      }
+    }
+    return String(result)
+  }
+}
+
+private func writeSome(_ bytes: UnsafeRawBufferPointer, to descriptor: Int32) -> Int {
+  write(descriptor, bytes.baseAddress, bytes.count)
+}
