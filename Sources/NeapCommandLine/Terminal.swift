@@ -52,18 +52,7 @@ package struct Terminal: Sendable {
   }
 
   /// The text with an escape for each control character but line feed and tab, and for those that reorder text.
-  package static func escaped(_ text: String) -> String {
-    var result = String.UnicodeScalarView()
-    for scalar in text.unicodeScalars {
-      switch scalar.value {
-      case 0x09, 0x0A: result.append(scalar)
-      case 0..<0x20, 0x7F...0x9F, 0x202A...0x202E, 0x2066...0x2069:
-        result += "\\u{\(String(scalar.value, radix: 16, uppercase: true))}".unicodeScalars
-      default: result.append(scalar)
-      }
-    }
-    return String(result)
-  }
+  package static func escaped(_ text: String) -> String { text.escapingControls(keepingLayout: true) }
 }
 
 private func writeSome(_ bytes: UnsafeRawBufferPointer, to descriptor: Int32) -> Int {
