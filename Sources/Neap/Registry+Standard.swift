@@ -1,4 +1,5 @@
 import NeapCore
+import NeapExpressions
 import NeapLua
 import NeapOperators
 
@@ -8,6 +9,7 @@ extension Registry {
     var registry = Registry()
     registry.registerBuiltIns()
     registry.registerLua()
+    registry.expressionCompiler = ExpressionDispatcher(lua: LuaExpressionCompiler())
     return registry
   }()
 }

@@ -114,6 +114,11 @@ public struct Value: Sendable {
     return try body(nj_ref(text: document.root.text, node: UnsafePointer(bitPattern: bits)))
   }
 
+  /// What `ref` points at, if that is in the same document as this value.
+  @inlinable package func part(_ ref: nj_ref) -> Value? {
+    document?.root.text == ref.text ? Value(ref, in: document) : nil
+  }
+
   /// The same value, no longer keeping alive the record that it is part of.
   package var detached: Value {
     guard let document, Int(bitPattern: document.root.node) != bits else { return self }

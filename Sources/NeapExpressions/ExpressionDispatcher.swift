@@ -1,0 +1,16 @@
+import NeapCore
+
+/// Sends each expression to what evaluates it best: the playground's dialect, plain Swift, or Lua.
+package struct ExpressionDispatcher: ExpressionCompiler {
+  private let lua: any ExpressionCompiler
+
+  package init(lua: any ExpressionCompiler) { self.lua = lua }
+
+  package func compile(_ source: ExpressionSource, loader: Loader) throws -> any ExpressionCode {
+    let tokens = Token.all(in: source.text)
+    if tokens.contains(.placeholder) { return try PlaygroundExpression(tokens, isFold: source.isFold) }
+    let general = try lua.compile(source, loader: loader)
+    return TermParser.parse(tokens, in: .lua).flatMap { Shortcut($0, params: source.params, general: general) }
+      ?? general
+  }
+}

@@ -1,0 +1,148 @@
+import CNeapJSON
+import NeapCore
+
+/// Evaluates a simple expression without Lua: fields, literals, arithmetic, comparisons, `and`, `or` and `not`.
+///
+/// Where the result is anything but plain, as with every error, Lua evaluates the expression instead. So the two cannot
+/// differ in their messages, and seeded tests show that they do not differ in their results.
+final class Shortcut: ExpressionCode, @unchecked Sendable {
+  private enum Step {
+    case value, acc
+    case constant(Operand)
+    case unary(Operation, operand: Int32)
+    case binary(Operation, left: Int32, right: Int32)
+  }
+
+  let isPure = true
+  fileprivate let general: any ExpressionCode
+  /// The literals and `params`, which the constants point into.
+  private let constants: [Value]
+  /// Operands before their operations. They never change.
+  private let steps: UnsafeMutablePointer<Step>
+  private let root: Int32
+
+  init?(_ term: Term, params: Value, general: any ExpressionCode) {
+    var (steps, constants) = ([Step](), [Value]())
+    func constant(_ value: Value) -> Step {
+      constants.append(value)
+      return .constant(Operand(borrowing: value))
+    }
+    func add(_ term: Term) -> Int32? {
+      let step: Step? =
+        switch term {
+        case .name("value"): .value
+        case .name("acc"): .acc
+        case .name("nil"): .constant(Operand(kind: .absent))
+        case .name("null"): constant(.null)
+        case .name("true"): constant(true)
+        case .name("false"): constant(false)
+        case .name("params"): constant(params)
+        case .literal(let value): constant(value)
+        case .name, .placeholder: nil
+        case .unary(let operation, let operand): add(operand).map { .unary(operation, operand: $0) }
+        case .binary(let operation, let left, let right):
+          add(left).flatMap { left in add(right).map { .binary(operation, left: left, right: $0) } }
+        }
+      guard let step else { return nil }
+      steps.append(step)
+      return Int32(steps.count - 1)
+    }
+    guard let root = add(term) else { return nil }
+    (self.root, self.constants, self.general) = (root, constants, general)
+    self.steps = .allocate(capacity: steps.count)
+    self.steps.initialize(from: steps, count: steps.count)
+  }
+
+  deinit { steps.deallocate() }
+
+  func evaluate(_ value: Value, _ run: inout StageContext) throws -> Value? {
+    let result = result(for: value, acc: .unknown)
+    switch result.kind {
+    case .absent: return nil
+    case .null: return .null
+    case .no, .yes: return Value(result.isTrue)
+    // Lua knows when a number is the one that came in, whose spelling is kept.
+    case .integer where value.form != .spelledNumber: return Value(result.bits)
+    case .double where value.form != .spelledNumber && result.double.isFinite: return Value(result.double)
+    case .string, .array, .object:
+      return value.part(result.ref) ?? constants.lazy.compactMap { $0.part(result.ref) }.first
+    default: return try general.evaluate(value, &run)
+    }
+  }
+
+  func holds(for value: Value, _ run: inout StageContext) throws -> Bool {
+    let result = result(for: value, acc: .unknown)
+    return result.kind == .unknown ? try general.holds(for: value, &run) : result.isTrue && result.kind != .null
+  }
+
+  func fold(from initial: Value) -> any Fold { ShortcutFold(self, acc: initial) }
+
+  @inline(__always) fileprivate func result(for value: Value, acc: Operand) -> Operand {
+    var inputs = (value: Operand(borrowing: value), acc: acc)
+    defer { withExtendedLifetime(value) {} }
+    return Self.operand(root, of: steps, &inputs)
+  }
+
+  private typealias Inputs = (value: Operand, acc: Operand)
+
+  @inline(__always) private static func operand(_ index: Int32, of steps: UnsafePointer<Step>, _ inputs: inout Inputs)
+    -> Operand
+  {
+    switch steps[Int(index)] {
+    case .value: inputs.value
+    case .acc: inputs.acc
+    case .constant(let operand): operand
+    case .unary(let operation, let operand): unary(operation, operand, of: steps, &inputs)
+    case .binary(let operation, let left, let right): binary(operation, left, right, of: steps, &inputs)
+    }
+  }
+
+  @inline(never) private static func unary(
+    _ operation: Operation, _ index: Int32, of steps: UnsafePointer<Step>, _ inputs: inout Inputs
+  ) -> Operand {
+    operand(index, of: steps, &inputs).applying(operation)
+  }
+
+  @inline(never) private static func binary(
+    _ operation: Operation, _ left: Int32, _ right: Int32, of steps: UnsafePointer<Step>, _ inputs: inout Inputs
+  ) -> Operand {
+    let first = operand(left, of: steps, &inputs)
+    let isLogical = operation == .and || operation == .or
+    if isLogical && (first.kind == .unknown || first.isTrue == (operation == .or)) { return first }
+    let second = operand(right, of: steps, &inputs)
+    return isLogical ? second : first.applying(operation, second)
+  }
+}
+
+/// Keeps `acc` in Swift for as long as it is a finite number, and then hands it to Lua for good.
+private final class ShortcutFold: Fold {
+  private let shortcut: Shortcut
+  @exclusivity(unchecked) private var acc: Value
+  @exclusivity(unchecked) private var general: (any Fold)?
+
+  init(_ shortcut: Shortcut, acc: Value) { (self.shortcut, self.acc) = (shortcut, acc) }
+
+  func add(_ value: Value, _ run: inout StageContext) throws {
+    if let general { return try general.add(value, &run) }
+    let result = acc.kind == .number ? shortcut.result(for: value, acc: Operand(borrowing: acc)) : .unknown
+    if result.kind == .integer {
+      acc = Value(result.bits)
+    } else if result.kind == .double && result.double.isFinite {
+      acc = Value(result.double)
+    } else {
+      general = shortcut.general.fold(from: acc)
+      try general?.add(value, &run)
+    }
+  }
+
+  func current(_ run: inout StageContext) throws -> Value { try general?.current(&run) ?? acc }
+
+  /// Every fold saves an accumulator that is JSON in this form, so that an edit of the expression keeps it.
+  func saved() throws -> Value { try general?.saved() ?? ["value": acc] }
+
+  func restore(_ saved: Value) throws {
+    general = saved["value"] == nil ? shortcut.general.fold(from: acc) : nil
+    try general?.restore(saved)
+    acc = saved["value"]?.detached ?? acc
+  }
+}
