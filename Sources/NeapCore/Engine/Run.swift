@@ -82,6 +82,28 @@ package final class Run {
   /// Whether it is between two records, with no output waiting: the moment at which saving costs least.
   package var isSettled: Bool { stack.isEmpty && outbox.isEmpty }
 
+  /// Whether any of its sources gives values as things happen, so that it may never end.
+  package var isLive: Bool { options.follows || hasLiveSource(plan) }
+
+  private func hasLiveSource(_ plan: Plan) -> Bool {
+    plan.sources.contains { source in
+      if case .stream(let inner) = source.supply {
+        hasLiveSource(inner)
+      } else {
+        recipe(for: source).liveness != .recorded
+      }
+    }
+  }
+
+  /// Makes a bad record of the value that `advance` last gave, which its consumer cannot take.
+  package func reject(output: Value, _ failure: StreamFailure) {
+    var failure = placed(failure, at: nil, outputOrigin)
+    failure.record = failure.record ?? output
+    guard !skip(failure, at: nil) else { return }
+    outbox = Queue()
+    conclude(.failed(failure))
+  }
+
   /// Does at most `steps` pieces of work, and stops at the first output.
   ///
   /// Without demand it gives no value and pulls no source, but for those behind a buffer. It can still end.

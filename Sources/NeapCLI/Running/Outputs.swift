@@ -1,0 +1,55 @@
+import Neap
+import NeapCommandLine
+import NeapIO
+import NeapSystem
+
+/// What a command line says of where values and bad records go.
+struct Outputs {
+  static let output = Flag("output", "FILE", summary: "Writes to this file, and not to standard output.")
+  static let format = Flag(
+    "output-format", "FORMAT",
+    summary: "jsonl, json, csv, tsv, table or lines. By default the output's extension tells, or else it is jsonl.",
+    choices: OutputFormat.allCases.map(\.rawValue))
+  static let timeline = Flag("timeline", summary: "Writes each value with its time, and then the ending.")
+  static let rejects = Flag("rejects", "FILE", summary: "Skips bad records, and writes them to this file.")
+  static let flags = [output, format] + WritingOptions.settings.map(Flag.init) + [timeline, rejects]
+
+  /// `-` is standard output.
+  let path: String
+  let rejectsPath: String?
+  let showsTime: Bool
+  private let format: OutputFormat
+  private let writing: WritingOptions
+
+  init(_ invocation: Invocation) throws {
+    path = try invocation.path(Self.output) ?? "-"
+    rejectsPath = try invocation.path(Self.rejects)
+    showsTime = invocation.has(Self.timeline)
+    format =
+      try invocation.choice(Self.format).flatMap(OutputFormat.init(rawValue:)) ?? OutputFormat(path: path) ?? .jsonl
+    writing = try invocation.applying(WritingOptions.settings, to: WritingOptions())
+    guard !path.lowercased().hasSuffix(".gz") else {
+      throw UsageError("--output does not compress, so \(path) would be misnamed", fix: "pipe the output through gzip")
+    }
+  }
+
+  /// Adds the files that will be written.
+  func add(to check: inout OverwriteCheck, _ manner: OutputFile.Manner) throws(UsageError) {
+    try check.willWrite(path, as: path == "-" ? "standard output" : "--output \(path)")
+    if path != "-" && manner == .staged {
+      let staging = OutputFile.stagingPath(of: path)
+      try check.willWrite(staging, as: "the unfinished output \(staging)")
+    }
+    if let rejectsPath { try check.willWrite(rejectsPath, as: "--rejects \(rejectsPath)") }
+  }
+
+  func destination(for file: OutputFile, log: @escaping (LogMessage) -> Void) -> any Destination {
+    RecordWriter(format: format, options: writing, descriptor: file.descriptor, name: file.name, log: log)
+  }
+}
+
+extension Invocation {
+  func path(_ flag: Flag) throws(UsageError) -> String? {
+    try value(flag, expecting: "a file's name") { $0.isEmpty ? nil : $0 }
+  }
+}
