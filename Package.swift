@@ -22,6 +22,7 @@ let package = Package(
     .target(name: "Neap", dependencies: ["NeapCore", "NeapExpressions", "NeapIO", "NeapLua", "NeapOperators"]),
     .target(name: "NeapCommandLine", dependencies: ["NeapCore", "NeapSystem"]),
     .executableTarget(name: "NeapCLI", dependencies: ["Neap", "NeapCommandLine"]),
+    .testTarget(name: "NeapEngineTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
   ],
   cxxLanguageStandard: .cxx17
