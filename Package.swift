@@ -6,6 +6,7 @@ let package = Package(
   platforms: [.macOS(.v15)],
   products: [
     .library(name: "Neap", targets: ["Neap"]),
+    .library(name: "NeapHTTP", targets: ["NeapHTTP"]),
     .executable(name: "neap", targets: ["NeapCLI"]),
   ],
   targets: [
@@ -20,8 +21,10 @@ let package = Package(
     .target(name: "NeapExpressions", dependencies: ["CNeapJSON", "NeapCore"]),
     .target(name: "NeapOperators", dependencies: ["NeapCore"]),
     .target(name: "Neap", dependencies: ["NeapCore", "NeapExpressions", "NeapIO", "NeapLua", "NeapOperators"]),
+    .target(name: "CNeapCurl"),
+    .target(name: "NeapHTTP", dependencies: ["CNeapCurl", "Neap", "NeapCore", "NeapSystem"]),
     .target(name: "NeapCommandLine", dependencies: ["NeapCore", "NeapSystem"]),
-    .executableTarget(name: "NeapCLI", dependencies: ["Neap", "NeapCommandLine"]),
+    .executableTarget(name: "NeapCLI", dependencies: ["Neap", "NeapCommandLine", "NeapHTTP"]),
     .testTarget(name: "NeapEngineTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
   ],

@@ -1,5 +1,6 @@
 import Neap
 import NeapCommandLine
+import NeapHTTP
 
 /// The flags that say how a definition is loaded.
 enum Loading {
@@ -23,6 +24,7 @@ enum Loading {
     if let mebibytes = try invocation.integer(scriptMemory, in: 1...1 << 24) { policy.scriptMemory = mebibytes << 20 }
     if let time = try invocation.seconds(scriptTimeout) { policy.scriptTimeout = .nanoseconds(time.nanoseconds) }
     var options = LoadOptions(registry: .standard, policy: policy)
+    options.registry.registerPoll()
     options.parameterTexts = try invocation.pairs(param)
     options.picks = invocation.all(pick)
     options.from = invocation.all(from)

@@ -1,0 +1,38 @@
+import CNeapCurl
+import NeapCore
+
+/// An http or https URL, in the parts that libcurl itself takes it for.
+struct HTTPAddress: Sendable, CustomStringConvertible {
+  let text: String
+  let isSecure: Bool
+  let host: String
+  let port: Int
+  let path: String
+
+  init(_ text: String) throws(StreamFailure) {
+    if let failure = nc_load() { throw StreamFailure(.transport, String(cString: failure)) }
+    guard Self.isSpelled(by: text), !text.utf8.contains(0) else {
+      throw StreamFailure(.transport, "\(Value(text).excerpt) is no http:// or https:// URL")
+    }
+    var parts = nc_url()
+    defer { nc_url_free(&parts) }
+    if let fault = nc_url_parse(text, &parts) {
+      throw StreamFailure(.transport, "\(Value(text).excerpt) is no URL: \(String(cString: fault).lowercased())")
+    }
+    self.text = text
+    isSecure = String(cString: parts.scheme) == "https"
+    host = String(cString: parts.host).lowercased()
+    port = Int(String(cString: parts.port)) ?? 0
+    path = String(cString: parts.path)
+  }
+
+  /// Whether the text starts as one does. It does not need libcurl.
+  static func isSpelled(by text: String) -> Bool {
+    ["http://", "https://"].contains { text.lowercased().utf8.starts(with: $0.utf8) }
+  }
+
+  var origin: String { "\(isSecure ? "https" : "http")://\(host)\(port == (isSecure ? 443 : 80) ? "" : ":\(port)")" }
+
+  /// Without the password and the query, which may be secrets.
+  var description: String { origin + path }
+}
