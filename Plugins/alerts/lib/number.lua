@@ -1,0 +1,17 @@
+-- How an operator on numbers takes its input.
+local number = {}
+
+number.of = { name = "of", type = "expression", default = "value", summary = "The number in each value." }
+
+--- The number that an expression finds in a value, or nil where it finds nil or null.
+function number.read(expression, value)
+  local found = expression(value)
+  if found == nil or found == null then return nil end
+  if type(found) ~= "number" then
+    error(("expected a number, got %s; say where it is with 'of'"):format(neap.json.encode(found):sub(1, 60)), 0)
+  end
+  if found - found ~= 0 then error("expected a finite number, got " .. tostring(found), 0) end
+  return found
+end
+
+return number

@@ -1,0 +1,51 @@
+local field = require("lib.field")
+local line = require("lib.line")
+
+-- Lines of the stack traces of Java, Python, JavaScript and .NET.
+local CONTINUATIONS = {
+  "^%s", "^$", "^Caused by:", "^Traceback %(", "^During handling of the above", "^The above exception",
+  "^[%w_.$]+Exception$", "^[%w_.$]+Exception:", "^[%w_.$]+Error$", "^[%w_.$]+Error:",
+}
+
+local function continues(text, start)
+  if start then return not text:find(start) end
+  for _, pattern in ipairs(CONTINUATIONS) do
+    if text:find(pattern) then return true end
+  end
+  return false
+end
+
+local function flush(ctx)
+  local lines, first = ctx.state.lines, ctx.state.first
+  ctx.state.lines, ctx.state.first = nil, nil
+  if lines then return field.deliver(table.concat(lines, "\n"), first, ctx) end
+end
+
+return {
+  summary = "Joins the lines of a stack trace to the line before them. With into, the first line's record is kept.",
+  parameters = {
+    {
+      name = "start", type = "string", optional = true,
+      summary = "A Lua pattern that only an entry's first line matches, in place of knowing traces by their look.",
+    },
+    { name = "seconds", type = "number", default = 1, min = 0.001, summary = "How long to wait for another line." },
+    { name = "count", type = "integer", default = 1000, min = 1, summary = "The most lines in one entry." },
+    line.of,
+    field.into,
+  },
+  on_value = function(value, ctx)
+    local text, state = line.read(value, ctx), ctx.state
+    -- A record that cannot take the result is refused now, before it can take an entry with it.
+    local first = ctx.params.into and field.set(value, ctx.params.into, text)
+    ctx.after(ctx.params.seconds, "flush")
+    if state.lines and #state.lines < ctx.params.count and continues(text, ctx.params.start) then
+      state.lines[#state.lines + 1] = text
+      return
+    end
+    local entry = flush(ctx)
+    state.lines, state.first = { text }, first
+    return entry
+  end,
+  on_timer = function(_, ctx) return flush(ctx) end,
+  on_finish = flush,
+}

@@ -1,0 +1,20 @@
+-- Reading records, and giving their fields new names.
+local record = {}
+
+function record.require(value)
+  if value ~= null and type(value) == "table" and value[1] == nil then return value end
+  error("expected an object, got " .. neap.json.encode(value):sub(1, 60), 0)
+end
+
+--- The object that holds a field named with dots, and the field's key in it; nil if a parent is missing.
+function record.holder(value, name)
+  local parents, key = name:match("^(.*)%.([^.]*)$")
+  if not parents or value[name] ~= nil then return value, name end
+  for part in parents:gmatch("[^.]+") do
+    value = value[part]
+    if value == null or type(value) ~= "table" then return nil end
+  end
+  return value, key
+end
+
+return record
