@@ -1,0 +1,88 @@
+---@meta
+-- Neap's script API, for editors that use the Lua language server. Nothing here is ever run.
+-- luacheck: ignore 121 122 212 241
+
+--- JSON's null. Lua's `or` takes it for true: use `neap.coalesce`.
+---@type any
+null = {}
+
+---@class neap.Context
+---@field params table<string, any> The operator's parameters, checked and with their defaults.
+---@field state table Plain data, one for each group or window. It survives checkpoints and reloads.
+---@field key any The group's key, inside `groupBy`.
+---@field emit fun(value: any) Sends the value, as it is now, once the callback has returned.
+---@field now fun(): number The stream's time, in seconds.
+---@field after fun(seconds: number, name: string) Sets a timer, in place of any with that name.
+---@field cancel fun(name: string) Drops a timer.
+---@field finish fun() Ends the stream after this callback's values.
+---@field fail fun(message: string) Fails the stream. To refuse only one record, call `error`.
+---@field log fun(...: any) Writes to the host's log, or to standard error.
+
+---@class neap.Parameter
+---@field name string
+---@field type "number"|"integer"|"string"|"boolean"|"array"|"object"|"any"|"expression"|"data"
+---@field summary? string
+---@field default? any Without one the parameter is required, unless it is optional.
+---@field optional? boolean
+---@field min? number
+---@field max? number
+---@field choices? string[]
+
+--- What a script returns. A callback's result, unless it is nil, is emitted.
+---@class neap.Operator
+---@field summary? string
+---@field parameters? neap.Parameter[]
+---@field stateless? boolean It keeps no state and sets no timers, so it may run on many threads.
+---@field on_start? fun(ctx: neap.Context): any
+---@field on_value? fun(value: any, ctx: neap.Context): any
+---@field on_timer? fun(name: string, ctx: neap.Context): any
+---@field on_finish? fun(ctx: neap.Context): any
+
+neap = { json = {}, time = {} }
+
+--- Marks a table as an array, so that it is `[]` even when empty.
+---@param items? table
+---@return table
+function neap.array(items) end
+
+--- An empty object that keeps its keys in the order they are set.
+---@return table
+function neap.object() end
+
+--- The first argument that is neither nil nor null.
+---@param ... any
+---@return any
+function neap.coalesce(...) end
+
+--- Cuts a text at each separator, which is plain text and not a pattern.
+---@param text string
+---@param separator string
+---@return string[]
+function neap.split(text, separator) end
+
+--- The SHA-256 digest, in hexadecimal.
+---@param text string
+---@return string
+function neap.sha256(text) end
+
+---@param value any
+---@return string
+function neap.json.encode(value) end
+
+---@param text string
+---@return any
+function neap.json.decode(text) end
+
+--- Reads a stamp as Unix seconds.
+---@param text string
+---@param format? string As for strptime; ISO 8601 without it.
+---@param zone? string An IANA zone, for a stamp with no offset; UTC without it.
+---@return number
+function neap.time.parse(text, format, zone) end
+
+--- Writes Unix seconds as a stamp.
+---@param seconds number
+---@param format? string As for strftime; ISO 8601 without it.
+---@param zone? string An IANA zone; UTC without it.
+---@return string
+function neap.time.format(seconds, format, zone) end
