@@ -28,7 +28,7 @@ extension Loader {
     var fields: [String: Located] = [:]
     for (key, member) in try whole.unresolvedMembers() where !member.raw.isNull {
       fields[key] = member
-      if !Self.definitionKeys.contains(key) {
+      if !Self.definitionKeys.contains(key) && !context.options.foreignKeys.contains(key) {
         note(member.atKey.unknown("key", key, among: Self.definitionKeys).problems)
       }
     }

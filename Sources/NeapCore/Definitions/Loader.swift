@@ -9,6 +9,8 @@ package struct LoadOptions: Sendable {
   package var picks: [String] = []
   /// Paths of definitions whose output is the input.
   package var from: [String] = []
+  /// Keys that belong to whatever holds the definition, such as a test case, and are passed over.
+  package var foreignKeys: [String] = []
 
   package init(registry: Registry, policy: Policy = .default) { (self.registry, self.policy) = (registry, policy) }
 }
