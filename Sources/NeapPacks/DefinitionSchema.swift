@@ -1,0 +1,118 @@
+import NeapCore
+
+/// The JSON Schema of definitions, made from the declarations of operators and sources.
+package struct DefinitionSchema {
+  private let operators: [OperatorSpec]
+  private let sources: [SourceSpec]
+
+  package init(operators: [OperatorSpec], sources: [SourceSpec]) { (self.operators, self.sources) = (operators, sources) }
+
+  package var json: Value {
+    let definitions: Value = [
+      "definition": Self.definition,
+      "operators": Self.orParam(Self.array(of: Self.ref("operator"))),
+      "operator": Self.oneKey(of: operators.map { ($0.name, Self.arguments($0.parameters, summary: $0.summary)) }),
+      "source": Self.oneKey(of: sources.map { ($0.name, Self.arguments($0.parameters, summary: $0.summary)) }),
+      "streams": Self.anyOf(Self.string, Self.ref("definition"), Self.array(of: Self.ref("streams")), Self.ref("param")),
+      "param": Self.object(["$param": Self.string], required: ["$param"]),
+    ]
+    return [
+      "$schema": "http://json-schema.org/draft-07/schema#", "title": "Neap definition",
+      "if": ["type": "array"], "then": ["items": Self.ref("definition")], "else": Self.ref("definition"),
+      "definitions": definitions,
+    ]
+  }
+
+  // MARK: A definition's own keys
+
+  private static var definition: Value {
+    let item = object(["value": true, "operators": ref("operators")], required: ["value"])
+    let keys: Value = [
+      "$schema": string, "neap": ["const": Value(Loader.formatVersion)], "id": string, "name": string,
+      "description": string, "isDefault": ["type": "boolean"], "packs": dictionary(of: string),
+      "parameters": array(of: parameter), "stream": orParam(array(of: item)), "source": orParam(ref("source")),
+      "time": anyOf(string, time, ref("param")), "onError": ["enum": ["fail", "skip"]], "operators": ref("operators"),
+      "operatorItem": string,
+    ]
+    return object(keys)
+  }
+
+  private static var parameter: Value {
+    let keys: Value = [
+      "name": string, "type": ["enum": Value(ParameterKind.declarable.map { Value($0.name) })], "summary": string,
+      "default": true, "optional": ["type": "boolean"], "min": ["type": "number"], "max": ["type": "number"],
+      "choices": ["type": "array"],
+    ]
+    return object(keys, required: ["name"])
+  }
+
+  private static var time: Value {
+    let keys: Value = [
+      "field": orParam(string), "unit": orParam(["enum": ["s", "ms", "us", "ns"]]), "format": orParam(string),
+      "zone": orParam(string), "year": orParam(["type": "integer"]), "lateness": orParam(schema(of: .seconds)),
+      "idle": orParam(schema(of: .seconds)), "parse": ref("operators"),
+    ]
+    return object(keys, required: ["field"])
+  }
+
+  // MARK: Operators and sources
+
+  /// An object of arguments, or anything else for the first.
+  private static func arguments(_ parameters: [ParameterDeclaration], summary: String) -> Value {
+    let required = parameters.filter(\.isRequired).map { Value($0.name) }
+    let named = object(Value(members: parameters.map { ($0.name, schema(of: $0)) }), required: required)
+    let nothing: Value = required.isEmpty ? ["type": "null"] : false
+    let first = parameters.dropFirst().contains(where: \.isRequired) ? false : parameters.first.map(schema) ?? nothing
+    return [
+      "description": Value(summary), "if": ["type": "object", "not": ref("param")], "then": named, "else": first,
+    ]
+  }
+
+  private static func schema(of parameter: ParameterDeclaration) -> Value {
+    let choices = parameter.choices.isEmpty ? nil : Value(parameter.choices)
+    let limits = present([("minimum", parameter.min), ("maximum", parameter.max), ("enum", choices)])
+    let plain = Value(members: (schema(of: parameter.kind).members ?? []) + limits)
+    let forms = Value([plain, ref("param")] + (parameter.isRequired ? [] : [["type": "null"]]))
+    return Value(
+      members: present([("description", Value(parameter.summary)), ("default", parameter.defaultValue), ("anyOf", forms)]))
+  }
+
+  private static func schema(of kind: ParameterKind) -> Value {
+    switch kind {
+    case .number, .integer, .string, .boolean, .array, .object: ["type": Value(kind.name)]
+    case .any: [:]
+    case .expression, .fold, .scriptFile, .dataFile: string
+    case .seconds: ["type": "number", "not": ["exclusiveMaximum": 0]]
+    case .data: anyOf(string, ref("source"))
+    case .fieldNames: anyOf(string, array(of: orParam(string)))
+    case .operators: array(of: ref("operator"))
+    case .namedOperators: dictionary(of: ref("operators"))
+    case .namedExpressions: dictionary(of: orParam(string))
+    case .streams: ref("streams")
+    }
+  }
+
+  // MARK: Vocabulary
+
+  private static var string: Value { ["type": "string"] }
+  private static func ref(_ name: String) -> Value { ["$ref": "#/definitions/\(name)"] }
+  private static func anyOf(_ forms: Value...) -> Value { ["anyOf": Value(forms)] }
+  private static func orParam(_ form: Value) -> Value { anyOf(form, ref("param")) }
+  private static func array(of element: Value) -> Value { ["type": "array", "items": element] }
+  private static func dictionary(of member: Value) -> Value { ["type": "object", "additionalProperties": member] }
+
+  private static func object(_ properties: Value, required: [Value] = []) -> Value {
+    ["type": "object", "properties": properties, "required": Value(required), "additionalProperties": false]
+  }
+
+  private static func oneKey(of choices: [(key: String, value: Value)]) -> Value {
+    [
+      "type": "object", "minProperties": 1, "maxProperties": 1, "additionalProperties": false,
+      "properties": Value(members: choices + [("$param", string)]),
+    ]
+  }
+
+  private static func present(_ members: [(String, Value?)]) -> [(key: String, value: Value)] {
+    members.compactMap { key, value in value.map { (key, $0) } }
+  }
+}

@@ -1,0 +1,44 @@
+import NeapCore
+import NeapSystem
+
+/// The file beside a definition that pins the version and the contents of each of its packs.
+package struct PackLock {
+  private let definition: String
+  package let file: File
+
+  /// The lock of `tides.json` is `tides.lock`. It need not exist.
+  package init(ofDefinition path: String, in folder: Folder) throws {
+    let name = pathComponents(path).last ?? path
+    definition = path
+    file = try folder.file((name.hasSuffix(".json") ? String(name.dropLast(5)) : name) + ".lock", for: .code)
+  }
+
+  /// What the file holds for these packs, one to a line.
+  package static func text(for packs: [Pack]) throws -> String {
+    let lines = try packs.map { #"    "\#($0.name)": {"version": "\#($0.version)", "sha256": "\#(try $0.location.digest())"}"# }
+    let body = lines.isEmpty ? "{}" : "{\n\(lines.joined(separator: ",\n"))\n  }"
+    return "{\n  \"neap\": \(Loader.formatVersion),\n  \"packs\": \(body)\n}\n"
+  }
+
+  /// Refuses packs that are not as the lock has them, if there is one.
+  func check(_ packs: [Pack]) throws {
+    guard file.exists else { return }
+    let whole = try Located(contentsOf: file)
+    try Loader.checkVersion(of: whole)
+    let entries = try whole.fields(among: ["neap", "packs"])["packs"]?.members() ?? []
+    let fix = "restore the locked pack, or accept this one with 'neap pack lock \(definition)'"
+    let problems = try packs.compactMap { pack -> DefinitionError.Problem? in
+      let entry = entries.first { $0.key == pack.name }?.value
+      return try difference(of: pack, from: entry?.raw).map {
+        .init("the pack '\(pack.name)' in \(pack.location.path) \($0)", fix: fix, at: entry?.atKey ?? whole)
+      }
+    }
+    guard problems.isEmpty else { throw DefinitionError(problems: problems) }
+  }
+
+  private func difference(of pack: Pack, from entry: Value?) throws -> String? {
+    guard let version = entry?["version"]?.string else { return "is not in the lock" }
+    guard version == pack.version.description else { return "is version \(pack.version), but the lock has \(version)" }
+    return try entry?["sha256"]?.string == pack.location.digest() ? nil : "differs from the lock: its SHA-256 has changed"
+  }
+}

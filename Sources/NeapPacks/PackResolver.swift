@@ -1,0 +1,86 @@
+import NeapCore
+import Synchronization
+
+/// Finds the packs of one definition, and remembers which it used.
+package final class PackResolver: OperatorResolver {
+  private let context: LoadContext
+  private let search: PackSearch
+  private let loaded = Mutex<[String: Pack]>([:])
+  private let surveyed = Mutex<[(name: String, location: PackLocation)]?>(nil)
+
+  package init(_ context: LoadContext) {
+    self.context = context
+    search = context.options.registry.packSearch
+  }
+
+  /// The packs that have been used or required, by name.
+  package var used: [Pack] { loaded.withLock { $0.values.sorted { $0.name < $1.name } } }
+
+  /// Every pack within reach, in the order of the search. One hides any later one of its name.
+  package var available: [(name: String, location: PackLocation)] {
+    surveyed.withLock { known in
+      let packs = known ?? search.locations(beside: context.folder).flatMap(\.packs)
+      known = packs
+      return packs
+    }
+  }
+
+  package var names: [String] {
+    var seen: Set<String> = []
+    return available.filter { seen.insert($0.name).inserted }.flatMap { (try? Pack(at: $0.location))?.operatorNames ?? [] }
+  }
+
+  package func spec(named name: String, loader: Loader) throws -> OperatorSpec? {
+    let packName = String(name.prefix { $0 != "." })
+    guard packName != name else { return nil }
+    if let pack = try pack(named: packName, loader: loader) { return try pack.spec(named: name, loader: loader) }
+    guard nearestName(to: name, among: names + loader.registry.operators.keys) == nil else { return nil }
+    throw ExpressionProblem("no pack is named '\(packName)', so no operator is named '\(name)'", fix: whereToPutPacks)
+  }
+
+  package func require(_ packs: Located, loader: Loader) throws {
+    for (name, wanted) in try packs.members() {
+      loader.attempt(at: wanted) {
+        let text = try wanted.string()
+        guard let requirement = VersionRequirement(text) else {
+          throw wanted.error("'\(text)' is no range of versions", fix: #"write one such as "^1.2" or ">=1.2 <3""#)
+        }
+        guard let pack = try pack(named: name, loader: loader) else {
+          let near = nearestName(to: name, among: available.map(\.name)).map { "change it to '\($0)'" }
+          throw wanted.atKey.error("no pack is named '\(name)'", fix: near ?? whereToPutPacks)
+        }
+        guard requirement.accepts(pack.version) else {
+          throw wanted.error(
+            "\(name) \(text) is required, but the pack in \(pack.location.path) is version \(pack.version)",
+            fix: "install a version that fits, or change the range")
+        }
+      }
+    }
+  }
+
+  package func finish(loader: Loader) throws {
+    let packs = used
+    guard search.honoursLock, !packs.isEmpty, let definition = context.fileName else { return }
+    try PackLock(ofDefinition: definition, in: context.folder).check(packs)
+  }
+
+  private func pack(named name: String, loader: Loader) throws -> Pack? {
+    if let pack = loaded.withLock({ $0[name] }) { return pack }
+    guard let location = available.first(where: { $0.name == name })?.location else { return nil }
+    let pack = try Pack(at: location, resources: context.folder.resources)
+    // Noted first, so that packs may require each other.
+    loaded.withLock { $0[name] = pack }
+    if let requirements = pack.requirements { try require(requirements, loader: loader) }
+    return pack
+  }
+
+  private var whereToPutPacks: String {
+    let paths = search.locations(beside: context.folder).dropLast().map(\.path)
+    return paths.isEmpty ? "load it with Registry.loadPacks(in:)" : "put it in one of: \(paths.joined(separator: ", "))"
+  }
+}
+
+extension StreamDefinition {
+  /// The packs that it uses or requires, and those that they do, by name.
+  package var packs: [Pack] { (resolver as? PackResolver)?.used ?? [] }
+}
