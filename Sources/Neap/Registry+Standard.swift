@@ -2,6 +2,7 @@ import NeapCore
 import NeapExpressions
 import NeapLua
 import NeapOperators
+import NeapPacks
 
 extension Registry {
   /// The built-in operators and sources, Lua, and the bundled packs.
@@ -10,6 +11,7 @@ extension Registry {
     registry.registerBuiltIns()
     registry.registerLua()
     registry.expressionCompiler = ExpressionDispatcher(lua: LuaExpressionCompiler())
+    registry.packSearch = PackSearch()
     return registry
   }()
 }

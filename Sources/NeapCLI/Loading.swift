@@ -10,12 +10,13 @@ enum Loading {
     isRepeatable: true)
   static let from = Flag(
     "from", "DEFINITION", summary: "Takes another definition's output as the input.", isRepeatable: true)
+  static let packs = Flag("packs", "DIR", summary: "Looks for packs here first.", isRepeatable: true)
   static let scriptMemory = Flag("script-memory", "MIB", summary: "The memory that each script may use (256).")
   static let scriptTimeout = Flag(
     "script-timeout", "SECONDS", summary: "The time that one call of a script may take (1).")
 
   /// Those that apply to any number of definitions, or to none.
-  static let registryFlags = [scriptMemory, scriptTimeout]
+  static let registryFlags = [packs, scriptMemory, scriptTimeout]
   static let flags = [param, pick, from] + registryFlags
 
   /// A definition that the user names is trusted.
@@ -25,6 +26,7 @@ enum Loading {
     if let time = try invocation.seconds(scriptTimeout) { policy.scriptTimeout = .nanoseconds(time.nanoseconds) }
     var options = LoadOptions(registry: .standard, policy: policy)
     options.registry.registerPoll()
+    options.registry.packSearch = PackSearch(first: invocation.all(packs))
     options.parameterTexts = try invocation.pairs(param)
     options.picks = invocation.all(pick)
     options.from = invocation.all(from)

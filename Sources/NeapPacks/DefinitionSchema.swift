@@ -5,7 +5,9 @@ package struct DefinitionSchema {
   private let operators: [OperatorSpec]
   private let sources: [SourceSpec]
 
-  package init(operators: [OperatorSpec], sources: [SourceSpec]) { (self.operators, self.sources) = (operators, sources) }
+  package init(operators: [OperatorSpec], sources: [SourceSpec]) {
+    (self.operators, self.sources) = (operators, sources)
+  }
 
   package var json: Value {
     let definitions: Value = [
@@ -13,7 +15,8 @@ package struct DefinitionSchema {
       "operators": Self.orParam(Self.array(of: Self.ref("operator"))),
       "operator": Self.oneKey(of: operators.map { ($0.name, Self.arguments($0.parameters, summary: $0.summary)) }),
       "source": Self.oneKey(of: sources.map { ($0.name, Self.arguments($0.parameters, summary: $0.summary)) }),
-      "streams": Self.anyOf(Self.string, Self.ref("definition"), Self.array(of: Self.ref("streams")), Self.ref("param")),
+      "streams": Self.anyOf(
+        Self.string, Self.ref("definition"), Self.array(of: Self.ref("streams")), Self.ref("param")),
       "param": Self.object(["$param": Self.string], required: ["$param"]),
     ]
     return [
@@ -74,7 +77,9 @@ package struct DefinitionSchema {
     let plain = Value(members: (schema(of: parameter.kind).members ?? []) + limits)
     let forms = Value([plain, ref("param")] + (parameter.isRequired ? [] : [["type": "null"]]))
     return Value(
-      members: present([("description", Value(parameter.summary)), ("default", parameter.defaultValue), ("anyOf", forms)]))
+      members: present([
+        ("description", Value(parameter.summary)), ("default", parameter.defaultValue), ("anyOf", forms),
+      ]))
   }
 
   private static func schema(of kind: ParameterKind) -> Value {

@@ -21,7 +21,9 @@ package struct Pack: Sendable {
     try Loader.checkVersion(of: whole)
     let fields = try whole.fields(among: ["$schema", "neap", "name", "version", "description", "packs", "operators"])
     func required(_ key: String, _ example: String) throws -> Located {
-      guard let field = fields[key] else { throw whole.error("a pack needs '\(key)'", fix: "add \"\(key)\": \(example)") }
+      guard let field = fields[key] else {
+        throw whole.error("a pack needs '\(key)'", fix: "add \"\(key)\": \(example)")
+      }
       return field
     }
 
@@ -29,7 +31,8 @@ package struct Pack: Sendable {
     name = try named.string()
     guard Self.isName(name) else { throw named.error("\(named.raw.excerpt) cannot name a pack", fix: Self.nameRule) }
     guard let version = versioned.raw.string.flatMap(Version.init) else {
-      throw versioned.error("\(versioned.raw.excerpt) is no semantic version", fix: #"write three numbers, as in "1.0.0""#)
+      throw versioned.error(
+        "\(versioned.raw.excerpt) is no semantic version", fix: #"write three numbers, as in "1.0.0""#)
     }
     operators = try required("operators", #"{"scale": "scale.lua"}"#).members()
     if let (key, path) = operators.first(where: { !Self.isName($0.key) }) {

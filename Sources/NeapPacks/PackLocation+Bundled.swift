@@ -6,7 +6,8 @@ extension PackLocation {
   package static let bundled: PackLocation = {
     var files: [String: [UInt8]] = [:]
     while let file = neap_bundled_file_at(files.count)?.pointee {
-      files["(bundled)/" + String(cString: file.path)] = Array(UnsafeBufferPointer(start: file.text, count: strlen(file.text)))
+      files["(bundled)/" + String(cString: file.path)] = Array(
+        UnsafeBufferPointer(start: file.text, count: strlen(file.text)))
     }
     return PackLocation("(bundled)", memory: files)
   }()

@@ -15,7 +15,9 @@ package struct PackLock {
 
   /// What the file holds for these packs, one to a line.
   package static func text(for packs: [Pack]) throws -> String {
-    let lines = try packs.map { #"    "\#($0.name)": {"version": "\#($0.version)", "sha256": "\#(try $0.location.digest())"}"# }
+    let lines = try packs.map {
+      #"    "\#($0.name)": {"version": "\#($0.version)", "sha256": "\#(try $0.location.digest())"}"#
+    }
     let body = lines.isEmpty ? "{}" : "{\n\(lines.joined(separator: ",\n"))\n  }"
     return "{\n  \"neap\": \(Loader.formatVersion),\n  \"packs\": \(body)\n}\n"
   }
@@ -39,6 +41,7 @@ package struct PackLock {
   private func difference(of pack: Pack, from entry: Value?) throws -> String? {
     guard let version = entry?["version"]?.string else { return "is not in the lock" }
     guard version == pack.version.description else { return "is version \(pack.version), but the lock has \(version)" }
-    return try entry?["sha256"]?.string == pack.location.digest() ? nil : "differs from the lock: its SHA-256 has changed"
+    return try entry?["sha256"]?.string == pack.location.digest()
+      ? nil : "differs from the lock: its SHA-256 has changed"
   }
 }

@@ -27,7 +27,9 @@ package final class PackResolver: OperatorResolver {
 
   package var names: [String] {
     var seen: Set<String> = []
-    return available.filter { seen.insert($0.name).inserted }.flatMap { (try? Pack(at: $0.location))?.operatorNames ?? [] }
+    return available.filter { seen.insert($0.name).inserted }.flatMap {
+      (try? Pack(at: $0.location))?.operatorNames ?? []
+    }
   }
 
   package func spec(named name: String, loader: Loader) throws -> OperatorSpec? {

@@ -43,7 +43,7 @@ private struct Term {
     let stated = parts.prefix { Version.number($0) != nil }
     whole = Version(String(rest))
     numbers = whole?.numbers ?? stated.compactMap(Version.number)
-    let isPartial = parts.count <= 3 && parts.dropFirst(stated.count).allSatisfy(["x", "X", "*"].contains)
+    let isPartial = parts.count <= 3 && parts.dropFirst(stated.count).allSatisfy { $0 == "x" || $0 == "X" || $0 == "*" }
     guard whole != nil || isPartial, ["", "=", "^", "~", "<", "<=", ">", ">="].contains(sign) else { return nil }
   }
 

@@ -15,7 +15,9 @@ package struct TestCase {
     let text = try SourceText(file.read(), name: path)
     let whole = Located(text.value, scope: Scope(folder: file.folder, fileName: path, text: text))
     guard whole.raw.kind == .array else { throw whole.mismatch("an array of cases") }
-    return try whole.elements().enumerated().map { TestCase(name: $1.raw["name"]?.string ?? "case \($0 + 1)", located: $1) }
+    return try whole.elements().enumerated().map {
+      TestCase(name: $1.raw["name"]?.string ?? "case \($0 + 1)", located: $1)
+    }
   }
 
   /// Its line in the file.

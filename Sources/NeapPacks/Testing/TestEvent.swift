@@ -20,7 +20,9 @@ package struct TestEvent: Sendable, CustomStringConvertible {
     var events = isTimeline ? [] : values.map { TestEvent(content: .value($0)) }
     for element in isTimeline ? try located.elements() : [] {
       let event = try TestEvent(element)
-      guard events.last?.isEnding != true else { throw element.error("this event comes after the end", fix: "remove it") }
+      guard events.last?.isEnding != true else {
+        throw element.error("this event comes after the end", fix: "remove it")
+      }
       if let time = event.time, let last = events.last?.time, time < last {
         throw element.error("this event is earlier than the one before it", fix: "put the events in order")
       }
@@ -57,7 +59,8 @@ extension TestEvent {
     guard let time = fields["at"].flatMap({ StreamTime($0.raw) }), fields.count == 2, fields["finished"]?.raw != false
     else {
       throw located.error(
-        "this is no event", fix: #"write {"at": 1, "value": 2}, {"at": 4, "finished": true} or {"at": 4, "failed": "why"}"#)
+        "this is no event",
+        fix: #"write {"at": 1, "value": 2}, {"at": 4, "finished": true} or {"at": 4, "failed": "why"}"#)
     }
     let failure = try fields["failed"].map { Content.failed(try $0.string()) }
     self.init(time: time, content: fields["value"].map { .value($0.raw) } ?? failure ?? .finished)

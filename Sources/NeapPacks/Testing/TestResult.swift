@@ -14,7 +14,8 @@ package struct TestResult {
     self.expected = expected
     let isTimed = expected.contains { $0.time != nil }
     let deadline = SystemClock.monotonic + Self.patience * 1_000_000_000
-    while actual.last?.isEnding != true, actual.count < expected.count + Self.surplus, SystemClock.monotonic < deadline {
+    while actual.last?.isEnding != true, actual.count < expected.count + Self.surplus, SystemClock.monotonic < deadline
+    {
       let content: TestEvent.Content
       switch run.advance(steps: 16) {
       case .value(let value): content = .value(value)
