@@ -8,8 +8,13 @@ enum Main {
     "neap", summary: "Neap runs stream pipelines that are written as JSON, with operators in Lua.",
     subcommands: [
       RunCommand.command,
+      DoCommand.command,
       CheckCommand.command,
+      TestCommand.command,
       OperatorsCommand.command,
+      SchemaCommand.command,
+      PackCommand.command,
+      CompletionsCommand.command,
     ])
 
   static func main() {

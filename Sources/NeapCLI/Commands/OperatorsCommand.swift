@@ -10,8 +10,7 @@ enum OperatorsCommand {
     flags: [markdown] + Loading.registryFlags
   ) { invocation in
     guard invocation.operands.count <= 1 else { throw UsageError("name one operator, or none") }
-    let options = try Loading.options(invocation)
-    let catalogue = Catalogue(Loader(LoadContext(options: options, folder: Folder(path: "", policy: options.policy))))
+    let catalogue = Catalogue(try Loading.options(invocation))
     let text =
       if invocation.has(markdown) {
         catalogue.markdown

@@ -28,9 +28,11 @@ struct Catalogue {
     }
   }
 
-  private let loader: Loader
+  let loader: Loader
 
-  init(_ loader: Loader) { self.loader = loader }
+  init(_ options: LoadOptions) {
+    loader = Loader(LoadContext(options: options, folder: Folder(path: "", policy: options.policy)))
+  }
 
   /// All that is registered.
   var topics: [(title: String, entries: [Entry])] {
@@ -44,7 +46,11 @@ struct Catalogue {
 
   func entry(named name: String) throws -> Entry {
     if let source = loader.registry.sources[name] { return Entry(source) }
-    if let spec = try loader.operatorSpec(named: name) { return Entry(spec) }
+    do {
+      if let spec = try loader.operatorSpec(named: name) { return Entry(spec) }
+    } catch let error as ExpressionProblem {
+      throw UsageError(error.problem, fix: error.fix)
+    }
     let names = topics.flatMap { $0.entries.map(\.name) } + packOperatorNames
     let fix =
       nearestName(to: name, among: names).map { "change it to '\($0)'" } ?? "run 'neap operators' to see the names"
@@ -62,7 +68,7 @@ struct Catalogue {
     return sections.filter { !$0.1.isEmpty }.map { "\($0):\n\(columns($1))" }.joined(separator: "\n\n")
   }
 
-  private var packOperatorNames: [String] { loader.resolver?.names.sorted() ?? [] }
+  var packOperatorNames: [String] { loader.resolver?.names.sorted() ?? [] }
 }
 
 extension Catalogue.Entry {

@@ -1,17 +1,19 @@
 extension StreamDefinition {
-  /// All that is wrong with the definition in a file, or with each in an array of them unless one is picked.
+  /// Loads the definition in a file, or each in an array of them unless one is picked.
+  package static func each(in file: File, options: LoadOptions) throws -> [Result<StreamDefinition, DefinitionError>] {
+    let whole = try Located(contentsOf: file)
+    let loadsEach = options.picks.isEmpty && Loader.holdsDefinitions(whole.raw)
+    return try (loadsEach ? whole.elements() : [whole]).map { one in
+      Result { () throws(DefinitionError) in try StreamDefinition(one, identity: file.identity, options: options) }
+    }
+  }
+
+  /// All that is wrong with those definitions.
   package static func problems(inFileAt path: String, options: LoadOptions) -> [DefinitionError.Problem] {
-    let file = File(named: path, policy: options.policy)
     do {
-      let whole = try Located(contentsOf: file)
-      let checksEach = options.picks.isEmpty && Loader.holdsDefinitions(whole.raw)
-      return try (checksEach ? whole.elements() : [whole]).flatMap { one in
-        do throws(DefinitionError) {
-          _ = try StreamDefinition(one, identity: file.identity, options: options)
-          return [DefinitionError.Problem]()
-        } catch {
-          return error.problems
-        }
+      return try each(in: File(named: path, policy: options.policy), options: options).flatMap { result in
+        guard case .failure(let error) = result else { return [DefinitionError.Problem]() }
+        return error.problems
       }
     } catch {
       return DefinitionError(error).problems

@@ -1,0 +1,73 @@
+import Neap
+import NeapCommandLine
+
+/// The words of `neap do`, read by the declarations of the operators that they name.
+struct OneLiner {
+  static let separator = "then"
+
+  private var source: Value?
+  private var operators: [Value] = []
+
+  init(_ words: [String], catalogue: Catalogue) throws {
+    let steps = words.split(separator: Self.separator, omittingEmptySubsequences: false)
+    for (index, step) in steps.enumerated() {
+      guard let name = step.first else {
+        throw UsageError(words.isEmpty ? "name an operator" : "'\(Self.separator)' needs an operator on each side")
+      }
+      let entry = try catalogue.entry(named: name)
+      let use = Value(members: [(name, try Self.arguments(step.dropFirst(), for: entry))])
+      if entry.isSource && index == 0 { source = use } else { operators.append(use) }
+    }
+  }
+
+  /// The text of the definition, with an operator on each line.
+  func definition(time: String?) -> String {
+    let stamp = time.map { text in
+      (try? Value(json: text)).flatMap { $0.kind == .object ? $0 : nil } ?? ["field": Value(text)]
+    }
+    let list = operators.isEmpty ? "[]" : "[\n" + operators.map { "    \($0)" }.joined(separator: ",\n") + "\n  ]"
+    let members = [source.map { #""source": \#($0)"# }, stamp.map { #""time": \#($0)"# }, #""operators": \#(list)"#]
+    return "{\n  " + members.compactMap { $0 }.joined(separator: ",\n  ") + "\n}"
+  }
+
+  private static func arguments(_ words: ArraySlice<String>, for entry: Catalogue.Entry) throws -> Value {
+    let names = entry.parameters.map(\.name)
+    var given: [String: String] = [:]
+    var unnamed: [String] = []
+    for word in words {
+      guard let (name, text) = assignment(word), names.contains(name) else {
+        unnamed.append(word)
+        continue
+      }
+      guard given.updateValue(text, forKey: name) == nil else {
+        throw UsageError("\(entry.name) is given '\(name)' twice", fix: "remove one")
+      }
+    }
+    var open = entry.parameters.filter { ($0.name == names.first || $0.isRequired) && given[$0.name] == nil }[...]
+    for word in unnamed {
+      let parameter = open.popFirst()
+      // No expression or number looks like an assignment, though a text or a path may.
+      if let (name, _) = assignment(word), ![.string, .any, .scriptFile, .dataFile, .data].contains(parameter?.kind) {
+        let comparing = parameter?.kind == .expression ? "to compare, write == instead" : nil
+        let fix = nearestName(to: name, among: names).map { "change it to '\($0)'" } ?? comparing
+        throw UsageError("\(entry.name) has no parameter '\(name)'", fix: fix ?? "run 'neap operators \(entry.name)'")
+      }
+      guard let parameter else {
+        throw UsageError(
+          "\(entry.name) has no use for '\(word)'",
+          fix: "quote an expression, put 'then' before the next operator, and '--' before input files")
+      }
+      given[parameter.name] = word
+    }
+    return Value(
+      members: entry.parameters.compactMap { one in given[one.name].map { (one.name, one.value(fromText: $0)) } })
+  }
+
+  /// The two sides of `name=text`. The word `name==text` is a comparison.
+  private static func assignment(_ word: String) -> (name: String, text: String)? {
+    guard case (let name, let text?) = Invocation.split(word), Pack.isName(name), !text.hasPrefix("=") else {
+      return nil
+    }
+    return (name, text)
+  }
+}
