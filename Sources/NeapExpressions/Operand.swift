@@ -80,7 +80,7 @@ extension Operand {
     case .multiply: return Operand(a &* b)
     case .divide: return Operand(Double(a) / Double(b))
     case .floorDivide where b > 0: return Operand(a.flooredQuotient(by: b))
-    case .remainder where b > 0: return Operand(a % b < 0 ? a % b + b : a % b)
+    case .remainder where b > 0: return Operand(b & (b &- 1) == 0 ? a & (b &- 1) : a &- a.flooredQuotient(by: b) &* b)
     case .floorDivide, .remainder, .index: return .unknown
     default: return Operand(operation.holds(a, b))
     }

@@ -7,10 +7,12 @@
 class Link {
   @exclusivity(unchecked) final var isLive = true
   /// The stage that acts on what this link receives, or nil if the consumer does.
-  @exclusivity(unchecked) final unowned(unsafe) var actor: Node?
+  @exclusivity(unchecked) final var actorLink: Unmanaged<Node>?
   @exclusivity(unchecked) final var timers = TimerSet()
   /// The reasons that it has to want no values.
   @exclusivity(unchecked) final var pauses = 0
+
+  final var actor: Node? { actorLink?.takeUnretainedValue() }
 
   func receive(_ value: Value, _ run: inout StageContext) throws {}
 }
@@ -25,10 +27,10 @@ final class Chain: Link {
   var seed: [Value] = []
   /// Its source is read at once, ahead of its turn, as far as it is ready.
   var isEager = false
-  var isFed = false
+  @exclusivity(unchecked) var isFed = false
   var inlet: Inlet?
   /// Nil where a stage has ended or has not been started.
-  var nodes: ContiguousArray<Node?>
+  @exclusivity(unchecked) var nodes: ContiguousArray<Node?>
   unowned(unsafe) var previousSibling: Chain?
   unowned(unsafe) var nextSibling: Chain?
 
@@ -40,7 +42,7 @@ final class Chain: Link {
     self.origin = origin
     nodes = ContiguousArray(repeating: nil, count: plan.stages.count)
     super.init()
-    actor = parent
+    actorLink = parent.map(Unmanaged.passUnretained)
   }
 
   var child: Child { Child(id: id, name: name) }
@@ -54,10 +56,10 @@ final class Chain: Link {
 class Inlet: Link {
   let part: SourcePlan?
   let recipe: SourceRecipe
-  unowned(unsafe) var chain: Chain?
-  @exclusivity(unchecked) var source: (any Source)?
+  @exclusivity(unchecked) final unowned(unsafe) var chain: Chain?
+  @exclusivity(unchecked) final var source: (any Source)?
   /// The index of the stage that takes its values. Those before it are run by the source itself.
-  var entry = 0
+  @exclusivity(unchecked) final var entry = 0
   var isIdle = false
 
   init(part: SourcePlan?, recipe: SourceRecipe) {
@@ -77,7 +79,7 @@ package struct Held {
 
 /// What only some stages need.
 final class Holdings {
-  var queues: [Queue<Held>] = []
+  @exclusivity(unchecked) var queues: [Queue<Held>] = []
   unowned(unsafe) var firstChild: Chain?
   unowned(unsafe) var lastChild: Chain?
   var childCount = 0

@@ -1,7 +1,7 @@
 /// A stage with all that the engine keeps for it. Subclasses hold the stage itself, unboxed.
 class Node: Link {
   unowned(unsafe) let chain: Chain
-  unowned(unsafe) let next: Link
+  let nextLink: Unmanaged<Link>
   let index: Int
   /// Of the last value that it received.
   @exclusivity(unchecked) final var origin = Origin.unknown
@@ -14,12 +14,13 @@ class Node: Link {
   init(chain: Chain, index: Int) {
     self.chain = chain
     self.index = index
-    next = chain.link(at: index + 1)
+    nextLink = .passUnretained(chain.link(at: index + 1))
     super.init()
-    actor = self
+    actorLink = .passUnretained(self)
     origin = chain.origin
   }
 
+  final var next: Link { nextLink.takeUnretainedValue() }
   final var part: StagePlan { chain.plan.stages[index] }
 
   /// It will never be called again, unless by its upstream.

@@ -61,7 +61,19 @@ extension Run {
     }
     origin = chain.origin
     do {
-      switch inputsAreFinished && !isSeed ? .finished : try ask(inlet) {
+      var answer = inputsAreFinished && !isSeed ? .finished : try ask(inlet)
+      // While a source is all there is to attend to, its next turn comes at once, so it need not queue for it.
+      while burst == 0, case .value(let value) = answer, isUnrivalled {
+        deliver(value, origin, to: target)
+        guard stack.isEmpty, outbox.isEmpty, isUnrivalled else {
+          turns.ready.append(inlet)
+          return nil
+        }
+        (origin, stepsLeft) = (chain.origin, stepsLeft - 1)
+        if inlet.part != nil { clock.noteRealTimePassing() }
+        answer = try ask(inlet)
+      }
+      switch answer {
       case .value(let value):
         pullAgain(inlet, burst: burst)
         if isObserved, let part = inlet.part { options.observer?.part(part, sent: value, at: timelineTime) }
@@ -81,6 +93,11 @@ extension Run {
       end(inlet, .failed(StreamFailure(error, as: .failed)))
     }
     return nil
+  }
+
+  @inline(__always) private var isUnrivalled: Bool {
+    stepsLeft > 0 && turns.ready.isEmpty && turns.parked.isEmpty && timers.isEmpty && pauseCount == 0 && hasDemand
+      && !isObserved && !waker.isPending
   }
 
   private func pullAgain(_ inlet: Inlet, burst: Int) {

@@ -39,24 +39,31 @@ extension Run {
   }
 
   /// Takes a value through every stage that answers with one value and does nothing else.
-  func deliver(_ value: consuming Value, _ origin: Origin, to link: Link) {
+  ///
+  /// No link ends while this loop runs, so it does without the retains that would take a third of its time.
+  func deliver(_ value: consuming Value, _ origin: Origin, to start: Link) {
+    guard let actor = start.actor else { return outbox.append((value, origin)) }
     var value = value
-    unowned(unsafe) var link = link
-    while let node = link.actor {
-      node.origin = origin
-      if isObserved { return call(node, on: value) { [link, value] in try link.receive(value, &$0) } }
-      var context = StageContext(run: self, node: node, origin: origin)
+    if isObserved {
+      actor.origin = origin
+      return call(actor, on: value) { [value] in try start.receive(value, &$0) }
+    }
+    var link = Unmanaged.passUnretained(start)
+    var context = StageContext(run: self, node: actor, origin: origin)
+    while true {
+      context.actor._withUnsafeGuaranteedRef { $0.origin = origin }
       do {
-        try link.receive(value, &context)
+        try link._withUnsafeGuaranteedRef { try $0.receive(value, &context) }
       } catch {
         return abandon(&context, error, record: value)
       }
       if context.isEventful { return commit(&context, record: value) }
-      guard let sent = context.first.take() else { return }
-      value = sent
-      link = node.next
+      guard context.hasFirst else { return }
+      swap(&value, &context.first)
+      link = context.actor._withUnsafeGuaranteedRef { $0.nextLink }
+      guard let actor = link._withUnsafeGuaranteedRef({ $0.actorLink }) else { return outbox.append((value, origin)) }
+      (context.actor, context.hasFirst) = (actor, false)
     }
-    outbox.append((value, origin))
   }
 
   /// Tells a link that all before it has ended.
@@ -96,7 +103,7 @@ extension Run {
     context.becomeEventful()
     if let ending = node.upstreamEnding, node.isAtRest { context.end(ending) }
     stack[context.mark...].reverse()
-    if let first = context.first { stack.append(.send(node, first, context.origin)) }
+    if context.hasFirst { stack.append(.send(node, context.first, context.origin)) }
   }
 
   /// Takes back what a call sent, and deals with the bad record.

@@ -31,6 +31,8 @@ package final class Run {
   @exclusivity(unchecked) var origin = Origin.unknown
   @exclusivity(unchecked) var outputOrigin = Origin.unknown
   @exclusivity(unchecked) var hasDemand = true
+  /// Of the current call to `advance`.
+  @exclusivity(unchecked) var stepsLeft = 0
   /// The number of links that want no values.
   @exclusivity(unchecked) var pauseCount = 0
   @exclusivity(unchecked) var inputsAreFinished = false
@@ -109,7 +111,9 @@ package final class Run {
   /// Without demand it gives no value and pulls no source, but for those behind a buffer. It can still end.
   package func advance(hasDemand: Bool = true, steps: Int = 4096) -> Step {
     self.hasDemand = hasDemand
-    for _ in 0..<steps {
+    stepsLeft = steps
+    while stepsLeft > 0 {
+      stepsLeft -= 1
       if hasDemand, let output = outbox.popFirst() {
         outputOrigin = output.origin
         return .value(output.value)

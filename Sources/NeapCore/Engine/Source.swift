@@ -84,10 +84,12 @@ public final class Waker: Sendable {
     }
   }
 
+  var isPending: Bool { isWoken.load(ordering: .relaxed) }
+
   /// Whether there has been a wake since the last call. `Run.advance` calls it, so a driver looks at its own flags
   /// between that and `wait`.
   package func takeWake() -> Bool {
-    isWoken.load(ordering: .relaxed) && isWoken.exchange(false, ordering: .acquiringAndReleasing)
+    isPending && isWoken.exchange(false, ordering: .acquiringAndReleasing)
   }
 }
 

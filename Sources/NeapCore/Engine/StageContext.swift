@@ -5,10 +5,11 @@ import CNeapJSON
 /// Values and endings are queued, and go downstream in order after the call returns.
 public struct StageContext: ~Copyable {
   unowned(unsafe) let run: Run
-  unowned(unsafe) let node: Node
+  var actor: Unmanaged<Node>
   let origin: Origin
   /// The first value sent, if nothing was queued before it. Most calls do no more, and so never touch the work stack.
-  @usableFromInline var first: Value?
+  @usableFromInline var first = Value.null
+  @usableFromInline var hasFirst = false
   /// The call has done more than `first`.
   @usableFromInline var isEventful = false
   var hasEnded = false
@@ -21,16 +22,16 @@ public struct StageContext: ~Copyable {
 
   @inline(__always) init(run: Run, node: Node, origin: Origin) {
     self.run = run
-    self.node = node
+    actor = .passUnretained(node)
     self.origin = origin
   }
 
+  var node: Node { actor.takeUnretainedValue() }
+
   /// Sends a value downstream.
   @inlinable public mutating func send(_ value: Value) {
-    if !hasFirst && !isEventful && value.isSound { first = value } else { sendLater(value) }
+    if !hasFirst && !isEventful && value.isSound { (first, hasFirst) = (value, true) } else { sendLater(value) }
   }
-
-  @inlinable var hasFirst: Bool { if case .some = first { true } else { false } }
 
   /// Ends the stage, after what it has sent, and cancels its upstream and its timers.
   public mutating func end(_ ending: Ending = .finished) {

@@ -28,7 +28,7 @@ extension Value {
 }
 
 /// An expression as it was written, with what it may see.
-package struct ExpressionSource: Sendable {
+package final class ExpressionSource: Sendable {
   package let text: String
   /// The object that it sees as `params`.
   package let params: Value

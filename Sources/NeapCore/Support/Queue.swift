@@ -7,6 +7,7 @@ package struct Queue<Element>: RandomAccessCollection {
 
   @inlinable package init() {}
 
+  @inlinable package var isEmpty: Bool { length == 0 }
   @inlinable package var startIndex: Int { 0 }
   @inlinable package var endIndex: Int { length }
 

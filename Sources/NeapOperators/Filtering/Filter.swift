@@ -11,7 +11,7 @@ struct Filter: Stage {
 
   let condition: StreamExpression
 
-  func receive(_ value: Value, _ run: inout StageContext) throws {
+  mutating func receive(_ value: Value, _ run: inout StageContext) throws {
     if try condition.holds(for: value, &run) { run.send(value) }
   }
 }

@@ -18,7 +18,7 @@ struct Map: Stage {
 
   let expression: StreamExpression
 
-  func receive(_ value: Value, _ run: inout StageContext) throws {
+  mutating func receive(_ value: Value, _ run: inout StageContext) throws {
     run.send(try expression.evaluate(value, &run) ?? .null)
   }
 }
