@@ -16,17 +16,12 @@ void nl_push_value(lua_State *L, const nl_value *value) {
   }
 }
 
-static nl_value number_at(lua_State *L, int index) {
-  if (lua_isinteger(L, index)) return (nl_value){NL_INTEGER, .integer = lua_tointeger(L, index)};
-  return (nl_value){NL_DOUBLE, .real = lua_tonumber(L, index)};
-}
-
 void nl_push_input(lua_State *L, const nl_value *value) {
   nl_push_value(L, value);
   if (value->kind != NL_JSON) return;
   nl_sandbox *sandbox = nl_sandbox_of(L);
   sandbox->input_object = lua_topointer(L, -1);
-  if (!sandbox->input_object && lua_type(L, -1) == LUA_TNUMBER) sandbox->input = number_at(L, -1);
+  if (!sandbox->input_object && lua_type(L, -1) == LUA_TNUMBER) sandbox->input = nl_to_number(L, -1);
 }
 
 nl_value nl_to_value(lua_State *L, int index) {
@@ -36,8 +31,8 @@ nl_value nl_to_value(lua_State *L, int index) {
     case LUA_TNIL: return (nl_value){.kind = NL_NIL};
     case LUA_TBOOLEAN: return (nl_value){NL_BOOLEAN, .integer = lua_toboolean(L, index)};
     case LUA_TNUMBER: {
-      nl_value number = number_at(L, index);
-      if (number.kind == sandbox->input.kind && number.integer == sandbox->input.integer) number.kind = NL_INPUT;
+      nl_value number = nl_to_number(L, index);
+      if (nl_is_same_number(number, sandbox->input)) number.kind = NL_INPUT;
       if (number.kind != NL_DOUBLE || isfinite(number.real)) return number;
       break;
     }
@@ -83,7 +78,7 @@ nl_value nl_check_bytes(lua_State *L, int index) {
 
 nl_value nl_check_number(lua_State *L, int index) {
   luaL_argcheck(L, isfinite(luaL_checknumber(L, index)), index, "the number is not finite");
-  return number_at(L, index);
+  return nl_to_number(L, index);
 }
 
 // MARK: Slots

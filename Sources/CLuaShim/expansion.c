@@ -39,7 +39,9 @@ static int push_tables(lua_State *L, const nl_record *record, int count) {
 
 static void push_unread(lua_State *L, int index, const nl_record *record, const nj_node *member) {
   for (int note = 0; note < record->notes; note++) {
-    if (record->source.node + record->members[note] == member) return (void)lua_getiuservalue(L, index, NL_FIRST_NOTE + note);
+    if (record->source.node + record->members[note] != member) continue;
+    lua_getiuservalue(L, index, NL_FIRST_NOTE + note);
+    return;
   }
   lua_pushlightuserdata(L, (void *)member);
 }

@@ -54,7 +54,6 @@ static int get_global(lua_State *L) {
   if (!strcmp(name, "key")) return nl_push_answer(L, NL_KEY, NULL);
   if (!strcmp(name, "now")) return lua_pushcfunction(L, nl_now), 1;
   if (!strcmp(name, "params")) return lua_pushvalue(L, lua_upvalueindex(1)), 1;
-  if (nl_sandbox_of(L)->scripted || !strcmp(name, LUA_GNAME)) return 0;
   lua_getglobal(L, name);
   copy_tables(L);
   return 1;

@@ -133,6 +133,14 @@ static inline void nl_poll(lua_State *L) {
 
 // MARK: bridge.c
 
+static inline nl_value nl_to_number(lua_State *L, int index) {
+  if (lua_isinteger(L, index)) return (nl_value){NL_INTEGER, .integer = lua_tointeger(L, index)};
+  return (nl_value){NL_DOUBLE, .real = lua_tonumber(L, index)};
+}
+
+// Bit for bit, so 1 is not 1.0, and 0.0 is not -0.0.
+static inline bool nl_is_same_number(nl_value a, nl_value b) { return a.kind == b.kind && a.integer == b.integer; }
+
 void nl_push_value(lua_State *L, const nl_value *value);
 
 // Pushes the value that the call is about, which must stay on the stack until the call ends.

@@ -95,7 +95,12 @@ static int type_name(lua_State *L) {
   return 1;
 }
 
-static int raw_get(lua_State *L) { return nl_to_record(L, 1) ? (lua_settop(L, 2), nl_record_get(L)) : nl_call_stock(L); }
+static int raw_get(lua_State *L) {
+  if (!nl_to_record(L, 1)) return nl_call_stock(L);
+  lua_settop(L, 2);
+  return nl_record_get(L);
+}
+
 static int raw_length(lua_State *L) { return nl_to_record(L, 1) ? nl_record_length(L) : nl_call_stock(L); }
 
 static int raw_set(lua_State *L) {
@@ -138,9 +143,12 @@ void nl_amend_base(lua_State *L) {
   static const luaL_Reg own[] = {{"pcall", protected_call}, {"xpcall", handled_call}, {"tostring", to_string},
                                  {"print", nl_print},       {"next", nl_next},        {NULL, NULL}};
   luaL_setfuncs(L, own, 0);
-  static const luaL_Reg wrapped[] = {{"pairs", nl_pairs},    {"rawget", raw_get},             {"rawset", raw_set},
-                                     {"rawlen", raw_length}, {"getmetatable", get_metatable}, {"setmetatable", set_metatable}};
-  for (size_t i = 0; i < sizeof wrapped / sizeof *wrapped; i++) nl_wrap(L, wrapped[i].name, wrapped[i].func);
+  nl_wrap(L, "pairs", nl_pairs);
+  nl_wrap(L, "rawget", raw_get);
+  nl_wrap(L, "rawset", raw_set);
+  nl_wrap(L, "rawlen", raw_length);
+  nl_wrap(L, "getmetatable", get_metatable);
+  nl_wrap(L, "setmetatable", set_metatable);
   for (int type = 0; type < LUA_NUMTYPES; type++) lua_pushstring(L, lua_typename(L, type));
   lua_pushcclosure(L, type_name, LUA_NUMTYPES);
   lua_setfield(L, -2, "type");

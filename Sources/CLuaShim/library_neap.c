@@ -86,11 +86,13 @@ static nl_value optional_bytes(lua_State *L, int index) {
 }
 
 static int parse_time(lua_State *L) {
-  return nl_push_answer(L, NL_PARSE_TIME, (nl_value[]){nl_check_bytes(L, 1), optional_bytes(L, 2), optional_bytes(L, 3)});
+  nl_value arguments[] = {nl_check_bytes(L, 1), optional_bytes(L, 2), optional_bytes(L, 3)};
+  return nl_push_answer(L, NL_PARSE_TIME, arguments);
 }
 
 static int format_time(lua_State *L) {
-  return nl_push_answer(L, NL_FORMAT_TIME, (nl_value[]){nl_check_number(L, 1), optional_bytes(L, 2), optional_bytes(L, 3)});
+  nl_value arguments[] = {nl_check_number(L, 1), optional_bytes(L, 2), optional_bytes(L, 3)};
+  return nl_push_answer(L, NL_FORMAT_TIME, arguments);
 }
 
 static int sha256(lua_State *L) { return nl_push_answer(L, NL_SHA256, (nl_value[]){nl_check_bytes(L, 1)}); }

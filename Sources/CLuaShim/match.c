@@ -25,7 +25,8 @@ static const uint8_t *after_repeat(const nl_match *match, uint8_t capture, const
 }
 
 static bool is_frontier(const nl_match *match, const nl_part *part, const uint8_t *at) {
-  return !nl_set_has(&part->set, at > match->text ? at[-1] : 0) && nl_set_has(&part->set, at < match->text_end ? *at : 0);
+  uint8_t before = at > match->text ? at[-1] : 0, after = at < match->text_end ? *at : 0;
+  return !nl_set_has(&part->set, before) && nl_set_has(&part->set, after);
 }
 
 // Takes a part's first way of matching, and returns where that ends, or NULL. If it has others it becomes `choice`.

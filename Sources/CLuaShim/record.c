@@ -67,8 +67,7 @@ bool nl_is_spelled_by(lua_State *L, const nl_record *record, const nj_node *memb
   nj_ref value = {record->source.text, member};
   if ((nj_kind_of(value) != NJ_INTEGER && nj_kind_of(value) != NJ_REAL) || lua_type(L, -1) != LUA_TNUMBER) return false;
   push_scalar(L, value);
-  lua_Number old = lua_tonumber(L, -1), new = lua_tonumber(L, -2);
-  bool same = lua_isinteger(L, -1) == lua_isinteger(L, -2) && lua_rawequal(L, -1, -2) && !memcmp(&old, &new, sizeof old);
+  bool same = nl_is_same_number(nl_to_number(L, -1), nl_to_number(L, -2));
   lua_pop(L, 1);
   return same;
 }

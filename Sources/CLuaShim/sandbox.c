@@ -5,7 +5,7 @@
 
 #include "internal.h"
 
-enum { HANDLER = 1, MAX_C_STACK = 192 << 10, MAX_KEPT_BUFFER = 1 << 20, MAX_FRAMES_SEARCHED = 16 };
+enum { HANDLER = 1, MAX_C_STACK = 128 << 10, MAX_KEPT_BUFFER = 1 << 20, MAX_FRAMES_SEARCHED = 16 };
 
 // MARK: Errors
 
@@ -82,16 +82,18 @@ static int describe_error(lua_State *L) {
 static nl_status explain(nl_sandbox *sandbox, int outcome) {
   if (sandbox->stop) return sandbox->stop;
   if (outcome == LUA_ERRMEM) return NL_MEMORY_LIMIT;
-  size_t length = strlen("stack overflow");
-  const char *text = "stack overflow";
-  if (outcome != LUA_ERRERR && lua_type(sandbox->lua, -1) == LUA_TSTRING) text = lua_tolstring(sandbox->lua, -1, &length);
+  // The handler fails only when it is itself out of stack.
+  bool described = outcome != LUA_ERRERR && lua_type(sandbox->lua, -1) == LUA_TSTRING;
+  const char *text = described ? lua_tostring(sandbox->lua, -1) : "stack overflow";
+  size_t length = described ? lua_rawlen(sandbox->lua, -1) : strlen(text);
   sandbox->message_length = 0;
   nl_add_to_message(sandbox, text, length);
   return NL_ERROR;
 }
 
 void nl_check_c_stack(lua_State *L) {
-  if (nl_sandbox_of(L)->stack_top - (uintptr_t)__builtin_frame_address(0) > MAX_C_STACK) luaL_error(L, "stack overflow");
+  uintptr_t used = nl_sandbox_of(L)->stack_top - (uintptr_t)__builtin_frame_address(0);
+  if (used > MAX_C_STACK) luaL_error(L, "stack overflow");
 }
 
 // MARK: Running

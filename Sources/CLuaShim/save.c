@@ -67,14 +67,16 @@ static void put_value(lua_State *L, int index, int key) {
   if (type == LUA_TNIL) return put_number(L, NL_SAVED_NIL);
   if (type == LUA_TBOOLEAN) return put_number(L, lua_toboolean(L, index) ? NL_SAVED_TRUE : NL_SAVED_FALSE);
   if (type == LUA_TNUMBER) {
-    if (lua_isinteger(L, index)) return put_tagged(L, NL_SAVED_INTEGER, (uint64_t)lua_tointeger(L, index));
-    return put_tagged(L, NL_SAVED_DOUBLE, (uint64_t)(nl_value){NL_DOUBLE, .real = lua_tonumber(L, index)}.integer);
+    nl_value number = nl_to_number(L, index);
+    return put_tagged(L, number.kind == NL_INTEGER ? NL_SAVED_INTEGER : NL_SAVED_DOUBLE, (uint64_t)number.integer);
   }
   if (nl_is_null(L, index)) return put_number(L, NL_SAVED_NULL);
   if ((type != LUA_TSTRING || lua_rawlen(L, index) >= NL_LONG_STRING) && put_reference(L, index)) return;
   if (type == LUA_TSTRING) return put_bytes(L, NL_SAVED_STRING, nl_check_bytes(L, index).bytes);
   const nl_record *record = nl_to_record(L, index);
-  if (record) return put_bytes(L, is_touched(record) ? NL_SAVED_TOUCHED_RECORD : NL_SAVED_RECORD, nj_text(record->source));
+  if (record) {
+    return put_bytes(L, is_touched(record) ? NL_SAVED_TOUCHED_RECORD : NL_SAVED_RECORD, nj_text(record->source));
+  }
   if (nl_is_marked_array(L, index)) return put_number(L, NL_SAVED_ARRAY);
   if (lua_getmetatable(L, index)) refuse(L, key, "a table with a metatable");
   put_number(L, NL_SAVED_TABLE);

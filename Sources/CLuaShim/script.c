@@ -45,7 +45,8 @@ static void run_top_level(lua_State *L, const loading *task) {
     lua_insert(L, 1);
     lua_setfield(L, 1, "on_value");
   } else if (!lua_istable(L, 1)) {
-    luaL_error(L, "%s: a script must return a function or a table, as in 'return function(value) … end'", task->name + 1);
+    const char *example = "return function(value) return value end";
+    luaL_error(L, "%s: a script must return a function or a table, as in '%s'", task->name + 1, example);
   }
 }
 

@@ -41,7 +41,9 @@ local function compare(name, ...)
     return show(pcall(library[name], ...))
   end
   local ours, theirs = outcome(string, ...), outcome(stock.string, ...)
-  if ours ~= theirs then error(("%s(%q, %q, %s): %s, not %s"):format(name, ..., select(2, ...), select(3, ...), ours, theirs)) end
+  if ours == theirs then return end
+  local text, pattern, third = ...
+  error(("%s(%q, %q, %s): %s, not %s"):format(name, text, pattern, third, ours, theirs))
 end
 
 for _ = 1, 12000 do

@@ -30,7 +30,9 @@ local function set(model, key, text)
 end
 
 local ACTIONS = {
-  function(record, model, key) assert((record[key] == nil) == (model.texts[key] == nil) and record[key] == record[key]) end,
+  function(record, model, key)
+    assert((record[key] == nil) == (model.texts[key] == nil) and record[key] == record[key])
+  end,
   function(record, model, key)
     record[key] = math.random(1, 99)
     set(model, key, tostring(record[key]))

@@ -61,7 +61,9 @@ for _, item in ipairs(items) do sum = sum + item.place end
 assert(sum == 3000 * 3001 // 2)
 
 -- `pairs` and `next` agree on one order, whatever is removed on the way and however they nest.
-local function mixed() return { "x", "y", [-1] = 0, [1.5] = 0, [10] = 0, b = 0, B = 0, ab = 0, [true] = 0, [false] = 0 } end
+local function mixed()
+  return { "x", "y", [-1] = 0, [1.5] = 0, [10] = 0, b = 0, B = 0, ab = 0, [true] = 0, [false] = 0 }
+end
 for _, traverse in ipairs({ pairs, function(t) return next, t end }) do
   local t, keys = mixed(), {}
   for key in traverse(t) do

@@ -124,8 +124,8 @@ nl_status nl_fold(nl_sandbox *sandbox, int64_t expression, int64_t acc, const nl
 
 typedef enum NL_CLOSED { NL_ON_START, NL_ON_VALUE, NL_ON_TIMER, NL_ON_FINISH } nl_callback;
 
-// Runs a script's top level. The description is {"functions": {name: true…}, "fields": {name: value…}}, from the table
-// that it returns.
+// Runs a script's top level, and describes the table that it returns:
+// {"functions": {name: true…}, "fields": {name: value…}}.
 nl_status nl_load_script(nl_sandbox *sandbox, nj_slice source, const char *name, nl_value *description);
 
 // Moves what a slot holds to `ctx.params`.

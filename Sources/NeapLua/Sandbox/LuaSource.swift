@@ -58,7 +58,7 @@ private struct ChainMeter {
     case .name where isAfterDot: break
     case .symbol("["), .symbol("("):
       levels[levels.count - 1].current = token == .symbol("[") ? length + 1 : 0
-      levels.append((0, 0))
+      if levels.count < 256 { levels.append((0, 0)) }  // Lua compiles nothing that nests so deep.
       length = 0
     case .symbol("]"), .symbol(")"):
       if levels.count > 1 { length = levels.removeLast().longest + levels[levels.count - 1].current }
