@@ -30,6 +30,7 @@ let package = Package(
     .executableTarget(name: "NeapCLI", dependencies: ["CZlib", "Neap", "NeapCommandLine", "NeapHTTP"]),
     .testTarget(name: "NeapEngineTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
+    .testTarget(name: "NeapLuaTests", dependencies: ["NeapCore", "NeapLua"]),
   ],
   cxxLanguageStandard: .cxx17
 )
