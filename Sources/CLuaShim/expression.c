@@ -24,7 +24,7 @@ static void list_free_names(lua_State *L, void *context) {
   const loading *task = context;
   nl_compile(L, task->source, task->name);
   lua_call(L, 0, 1);
-  luaL_checkstack(L, UINT8_MAX + LUA_MINSTACK, NULL);
+  nl_grow_stack(L, UINT8_MAX + LUA_MINSTACK);
   for (const char *name; (name = lua_getupvalue(L, 1, lua_gettop(L)));) {
     lua_pop(L, 1);
     lua_pushstring(L, name);

@@ -33,6 +33,7 @@ enum { NL_SIZE_STEP = 16, NL_SIZE_CLASSES = 128, NL_MESSAGE_SIZE = 2048 };
 typedef struct {
   size_t limit, used;
   size_t collect_above;  // Garbage is collected between calls once `used` passes this.
+  size_t refusals;
   size_t spare_bytes;
   void *spare[NL_SIZE_CLASSES + 1];  // Lists of freed blocks, by size.
 } nl_memory;
@@ -109,6 +110,9 @@ void nl_pace_collector(nl_sandbox *sandbox);
 
 // Stops the call unless that many bytes more are allowed.
 void nl_require_room(lua_State *L, size_t bytes);
+
+// As luaL_checkstack, which would call a lack of memory a stack overflow.
+void nl_grow_stack(lua_State *L, int slots);
 
 // Counts what the host must hold until the call ends.
 void nl_hand_over(lua_State *L, size_t bytes);

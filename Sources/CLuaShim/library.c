@@ -20,6 +20,14 @@ static void disable_weak_tables(lua_State *L) {
   lua_pop(L, 1);
 }
 
+// Lua makes the metatable of its large buffers on first use. If memory ran out half way, none would ever work again.
+static void prepare_buffers(lua_State *L) {
+  luaL_Buffer buffer;
+  luaL_buffinitsize(L, &buffer, LUAL_BUFFERSIZE + 1);
+  luaL_pushresult(&buffer);
+  lua_pop(L, 1);
+}
+
 static void open_library(lua_State *L, void *unused) {
   (void)unused;
   disable_weak_tables(L);
@@ -27,6 +35,7 @@ static void open_library(lua_State *L, void *unused) {
     place == NL_AT_SLOTS || place == NL_AT_PATTERNS ? lua_newtable(L) : lua_pushboolean(L, false);
     nl_register(L, place);
   }
+  prepare_buffers(L);
   nl_open_records(L);
   static const struct {
     const char *name;

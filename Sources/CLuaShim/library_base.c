@@ -6,7 +6,7 @@
 static int finish_protected_call(lua_State *L, int outcome, int first_result) {
   const nl_sandbox *sandbox = nl_sandbox_of(L);
   if (outcome == LUA_ERRMEM || sandbox->stop) nl_stop(L, NL_MEMORY_LIMIT);
-  luaL_checkstack(L, 1, NULL);
+  nl_grow_stack(L, 1);
   lua_pushboolean(L, outcome == LUA_OK);
   lua_insert(L, first_result);
   return lua_gettop(L) - first_result + 1;

@@ -26,7 +26,7 @@ static void push_capture(lua_State *L, const nl_match *match, int capture) {
 
 static int push_captures(lua_State *L, const nl_match *match, int at_least) {
   int count = match->pattern->captures ? match->pattern->captures : at_least;
-  if (count > 8) luaL_checkstack(L, count, "too many captures");
+  if (count > 8) nl_grow_stack(L, count);
   for (int capture = 0; capture < count; capture++) push_capture(L, match, capture);
   return count;
 }

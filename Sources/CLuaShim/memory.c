@@ -40,6 +40,7 @@ static inline bool has_room(const nl_memory *memory, size_t bytes) {
 }
 
 static void *refuse(nl_sandbox *sandbox, const void *block) {
+  sandbox->memory.refusals++;
   // Lua calls no handler for this error, so the place is noted now. After 5.4.4 that is unsafe while the stack moves.
   if (sandbox->lua && !sandbox->stop && (!block || LUA_VERSION_RELEASE_NUM <= 50404)) nl_note_place(sandbox);
   return NULL;
@@ -95,6 +96,14 @@ void nl_require_room(lua_State *L, size_t bytes) {
   if (has_room(memory, bytes)) return;
   if (bytes <= memory->limit) lua_gc(L, LUA_GCCOLLECT);
   if (!has_room(memory, bytes)) nl_stop(L, NL_MEMORY_LIMIT);
+}
+
+void nl_grow_stack(lua_State *L, int slots) {
+  const nl_memory *memory = &nl_sandbox_of(L)->memory;
+  size_t refusals = memory->refusals;
+  if (lua_checkstack(L, slots)) return;
+  if (memory->refusals != refusals) nl_stop(L, NL_MEMORY_LIMIT);
+  luaL_error(L, "stack overflow");
 }
 
 void nl_hand_over(lua_State *L, size_t bytes) {

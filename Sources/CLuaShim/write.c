@@ -27,7 +27,7 @@ static void push_step(lua_State *L, const step *path) {
 }
 
 _Noreturn static void refuse(lua_State *L, const step *path, const char *what, const char *advice) {
-  luaL_checkstack(L, 8, NULL);
+  nl_grow_stack(L, 8);
   lua_pushliteral(L, "");
   for (; path; path = path->outer) {
     push_step(L, path);
@@ -197,7 +197,7 @@ static void write_container(lua_State *L, nj_builder *out, int index, nl_record 
     if (above->container == path.container) refuse(L, outer, "a cycle", "");
   }
   check(L, out, outer);
-  luaL_checkstack(L, 2 * NL_NOTES + 8, NULL);
+  nl_grow_stack(L, 2 * NL_NOTES + 8);
   int top = lua_gettop(L);
   if (!record) {
     write_table(L, out, index, &path);

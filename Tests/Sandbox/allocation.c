@@ -38,30 +38,34 @@ static const char fold[] = "return function(value, acc) acc[#acc.l] = value.u; r
 
 enum { OF = 1, FOLD, ACC, STATE, RESTORED };
 
-static bool succeeded(nl_status status) {
+static bool succeeded(const nl_sandbox *sandbox, nl_status status) {
+  if (status == NL_ERROR) fprintf(stderr, "%.*s\n", (int)nl_message(sandbox).length, nl_message(sandbox).bytes);
   EXPECT(status == NL_DONE || status == NL_MEMORY_LIMIT);
   return status == NL_DONE;
 }
 
 static bool load(nl_sandbox *sandbox, const nl_value *input) {
   nl_value ignored;
-  return succeeded(nl_free_names(sandbox, slice_of(fold), "=fold", &ignored)) && succeeded(nl_open_library(sandbox)) &&
-         succeeded(nl_add_function(sandbox, "echo", 0)) &&
-         succeeded(nl_load_expression(sandbox, OF, slice_of(of), "=of", input)) &&
-         succeeded(nl_load_expression(sandbox, FOLD, slice_of(fold), "=fold", input)) &&
-         succeeded(nl_load_script(sandbox, slice_of(script), "@script.lua", &ignored)) &&
-         succeeded(nl_set_parameter(sandbox, slice_of("of"), OF));
+  return succeeded(sandbox, nl_free_names(sandbox, slice_of(fold), "=fold", &ignored)) &&
+         succeeded(sandbox, nl_open_library(sandbox)) &&
+         succeeded(sandbox, nl_add_function(sandbox, "echo", 0)) &&
+         succeeded(sandbox, nl_load_expression(sandbox, OF, slice_of(of), "=of", input)) &&
+         succeeded(sandbox, nl_load_expression(sandbox, FOLD, slice_of(fold), "=fold", input)) &&
+         succeeded(sandbox, nl_load_script(sandbox, slice_of(script), "@script.lua", &ignored)) &&
+         succeeded(sandbox, nl_set_parameter(sandbox, slice_of("of"), OF));
 }
 
 static bool use(nl_sandbox *sandbox, const nl_value *input) {
   nl_value result;
   nj_slice saved;
-  if (!succeeded(nl_call(sandbox, NL_ON_VALUE, STATE, input, &result))) return false;
+  if (!succeeded(sandbox, nl_call(sandbox, NL_ON_VALUE, STATE, input, &result))) return false;
   nj_slice text = nj_text(result.json);
   EXPECT(text.length == strlen(expected) && !memcmp(text.bytes, expected, text.length));
-  return succeeded(nl_save(sandbox, STATE, &saved)) && succeeded(nl_restore(sandbox, RESTORED, saved)) &&
-         succeeded(nl_fetch(sandbox, RESTORED, &result)) && succeeded(nl_store(sandbox, ACC, input)) &&
-         succeeded(nl_fold(sandbox, FOLD, ACC, input));
+  return succeeded(sandbox, nl_save(sandbox, STATE, &saved)) &&
+         succeeded(sandbox, nl_restore(sandbox, RESTORED, saved)) &&
+         succeeded(sandbox, nl_fetch(sandbox, RESTORED, &result)) &&
+         succeeded(sandbox, nl_store(sandbox, ACC, input)) &&
+         succeeded(sandbox, nl_fold(sandbox, FOLD, ACC, input));
 }
 
 // Whether any allocation failed. A sandbox that was loaded must work once memory is back.
