@@ -70,6 +70,7 @@ final class ScriptInstance: SharedObject {
   @exclusivity(unchecked) private(set) var sandbox: Sandbox?
   /// What the waiting timers of all its stages cost the host.
   @exclusivity(unchecked) var timerBytes = 0
+  @exclusivity(unchecked) private var lastTimerName = Value.null
   private let restoredRandom: Value?
 
   init(saved: Value?) { restoredRandom = saved }
@@ -78,6 +79,13 @@ final class ScriptInstance: SharedObject {
   func adopt(_ sandbox: Sandbox) {
     self.sandbox = sandbox
     if let random = restoredRandom?.int { sandbox.random = UInt64(truncatingIfNeeded: random) }
+  }
+
+  /// Groups mostly give their timers the same name, which then need be kept only once.
+  func shared(timerName name: Value) -> Value {
+    guard name.kind == .string else { return name }
+    if name != lastTimerName { lastTimerName = name.detached }
+    return lastTimerName
   }
 
   func saved() -> Value? { sandbox.map { Value(Int(truncatingIfNeeded: $0.random)) } ?? restoredRandom }

@@ -3,8 +3,10 @@ import NeapCore
 
 /// A script's operator in one run, group or window: a `ctx.state` and some timers.
 final class ScriptStage: Stage {
-  /// Timers that were set by timers, with no delay, and how long their callbacks have taken.
+  /// Timers that were set by timers, with next to no delay, and how long their callbacks have taken.
   private final class Chain {
+    static let leastDelay = StreamTime(nanoseconds: 1000)
+
     var tokens: Set<Int> = []
     var spent = Duration.zero
   }
@@ -89,7 +91,7 @@ final class ScriptStage: Stage {
   func setTimer(_ name: Value, after delay: StreamTime, _ run: inout StageContext) throws {
     let deadline = try run.now.advanced(by: delay)
     let token = try timers.token(for: name) ?? addTimer(name)
-    if delay == .zero && isInTimer {
+    if delay < Chain.leastDelay && isInTimer {
       chain = chain ?? Chain()
       chain?.tokens.insert(token)
     } else {
@@ -105,7 +107,7 @@ final class ScriptStage: Stage {
       }
       instance.timerBytes += TimerNames.cost(of: name)
     }
-    return timers.add(name)
+    return timers.add(instance?.shared(timerName: name) ?? name)
   }
 
   func cancelTimer(_ name: Value, _ run: inout StageContext) {
