@@ -39,7 +39,8 @@ package final class Loader {
   var picks: ArraySlice<String>
   /// The streams that a playground's join takes as its `with`.
   var joinedStreams: [Plan]?
-  private var resolved: [String: OperatorSpec] = [:]
+  /// The operators that the resolver has found.
+  private(set) var resolved: [String: OperatorSpec] = [:]
   /// The files and composed operators that are being loaded, outermost first.
   private var open: [(identity: String, name: String)] = []
   private var depth = 0

@@ -9,6 +9,8 @@ public struct StreamDefinition: Sendable {
   package let resolver: (any OperatorResolver)?
   /// Its own, and those of the definitions that it includes.
   package let parameters: [ParameterDeclaration]
+  /// The operators that it uses and that are not registered.
+  let packOperators: [String: OperatorSpec]
   private let compiled: Result<Plan, DefinitionError>
 
   /// Loads a definition from a file. Its paths are relative to that file.
@@ -71,6 +73,7 @@ public struct StreamDefinition: Sendable {
     }
     json = chosen.raw
     resolver = loader.resolver
+    packOperators = loader.resolved
     parameters = loader.declaredParameters
     compiled = loader.omissions.isEmpty ? .success(plan) : .failure(DefinitionError(problems: loader.omissions))
   }
@@ -78,6 +81,7 @@ public struct StreamDefinition: Sendable {
   /// A definition that could not be loaded, and says why when it is run.
   package init(json: Value, context: LoadContext, error: DefinitionError) {
     (self.json, self.context, resolver, parameters, compiled) = (json, context, nil, [], .failure(error))
+    packOperators = [:]
   }
 
   /// The definition's `name`.
@@ -91,9 +95,4 @@ public struct StreamDefinition: Sendable {
 
   /// - Throws: If something that it needs in order to run was not given.
   package func plan() throws(DefinitionError) -> Plan { try compiled.get() }
-}
-
-extension StreamDefinition: Equatable {
-  /// Definitions are equal if their JSON is.
-  public static func == (left: StreamDefinition, right: StreamDefinition) -> Bool { left.json == right.json }
 }

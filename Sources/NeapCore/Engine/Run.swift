@@ -106,6 +106,9 @@ package final class Run {
     conclude(.failed(failure))
   }
 
+  /// Whether it has no stages and no timers left.
+  package var isEmpty: Bool { timers.isEmpty && chains.allSatisfy { $0 == nil } }
+
   /// Does at most `steps` pieces of work, and stops at the first output.
   ///
   /// Without demand it gives no value and pulls no source, but for those behind a buffer. It can still end.

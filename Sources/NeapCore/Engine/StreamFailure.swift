@@ -23,6 +23,8 @@ public struct StreamFailure: Error, Sendable, CustomStringConvertible {
     public static let invalidDecoding = Kind(description: "invalidDecoding")
     /// A request got no whole answer.
     public static let transport = Kind(description: "transport")
+    /// The stream could not start. The underlying error is the ``DefinitionError`` that says why.
+    public static let invalidDefinition = Kind(description: "invalidDefinition")
   }
 
   /// What sort of thing went wrong.
