@@ -7,6 +7,8 @@ let package = Package(
   products: [
     .library(name: "Neap", targets: ["Neap"]),
     .library(name: "NeapHTTP", targets: ["NeapHTTP"]),
+    .library(name: "NeapNotifications", targets: ["NeapNotifications"]),
+    .library(name: "NeapTesting", targets: ["NeapTesting"]),
     .executable(name: "neap", targets: ["NeapCLI"]),
   ],
   targets: [
@@ -26,9 +28,13 @@ let package = Package(
       name: "Neap", dependencies: ["NeapCore", "NeapExpressions", "NeapIO", "NeapLua", "NeapOperators", "NeapPacks"]),
     .target(name: "CNeapCurl"),
     .target(name: "NeapHTTP", dependencies: ["CNeapCurl", "Neap", "NeapCore", "NeapSystem"]),
+    .target(name: "NeapNotifications", dependencies: ["Neap"]),
+    .target(name: "NeapTesting", dependencies: ["Neap"]),
     .target(name: "NeapCommandLine", dependencies: ["NeapCore", "NeapSystem"]),
     .executableTarget(name: "NeapCLI", dependencies: ["CZlib", "Neap", "NeapCommandLine", "NeapHTTP"]),
     .testTarget(name: "NeapEngineTests", dependencies: ["Neap"]),
+    .testTarget(name: "NeapHostTests", dependencies: ["Neap", "NeapNotifications", "NeapTesting"]),
+    .testTarget(name: "NeapPublicTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
     .testTarget(name: "NeapLuaTests", dependencies: ["NeapCore", "NeapLua"]),
   ],

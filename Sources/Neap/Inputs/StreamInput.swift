@@ -1,0 +1,51 @@
+import NeapSystem
+
+/// Values that a host supplies to a definition. Each run opens it anew.
+///
+/// A value that cannot be encoded is a bad record. In a failure, an input's values are numbered from 1, as lines are.
+public struct StreamInput: Sendable {
+  /// Called at subscription, on the subscriber's thread, with the name that failures are to give.
+  let open: @Sendable (_ name: String) -> SourceRecipe
+
+  /// The elements of a sequence, each read when the run wants one. They take no time to come.
+  public init<Elements: Sequence & Sendable>(_ elements: Elements) where Elements.Element: Encodable {
+    open = { name in SourceRecipe { SequenceSource(elements: elements.makeIterator(), numbering: Numbering(name)) } }
+  }
+
+  /// The elements of an asynchronous sequence, each awaited only when the run wants one.
+  ///
+  /// An error fails the stream, and the end of the run cancels the task that iterates.
+  public init<Elements: AsyncSequence & Sendable>(_ elements: Elements)
+  where Elements.Element: Encodable, Elements.AsyncIterator: SendableMetatype {
+    open = { name in SourceRecipe(.live, canRestart: false) { TaskSource(name: name, iterating: elements) } }
+  }
+
+  /// What is sent into a subject from the moment of subscription.
+  public init(_ subject: StreamSubject<some Any>) {
+    self = .pushed(subject.broadcast.connect)
+  }
+
+  /// The one result of a closure, which is called at subscription and again for each `retry`.
+  ///
+  /// An error fails the stream, and the end of the run cancels the closure's task.
+  public static func task(_ work: @escaping @Sendable () async throws -> some Encodable & SendableMetatype)
+    -> StreamInput
+  {
+    StreamInput(open: { name in
+      SourceRecipe(.live) { TaskSource(name: name) { mailbox, _ in mailbox.post(encoding: try await work()) } }
+    })
+  }
+
+  /// Values that come whether they are wanted or not. `connect` starts them, and gives what stops them.
+  package static func pushed(_ connect: @escaping @Sendable (Mailbox) -> @Sendable () -> Void) -> StreamInput {
+    StreamInput(open: { name in
+      // The run's thread starts a little later, and must miss nothing that is sent meanwhile.
+      let early = Locked<PushedSource?>(PushedSource(name: name, connect: connect))
+      return SourceRecipe(.live, canRestart: false) {
+        early.withLock { $0.take() } ?? PushedSource(name: name, connect: connect)
+      }
+    })
+  }
+
+  private init(open: @escaping @Sendable (String) -> SourceRecipe) { self.open = open }
+}

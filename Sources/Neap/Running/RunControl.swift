@@ -1,0 +1,64 @@
+import NeapSystem
+
+/// What other threads ask of a run's thread.
+final class RunControl: Sendable {
+  struct Swap {
+    let definition: StreamDefinition
+    let done: CheckedContinuation<Void, any Error>
+  }
+
+  struct Wishes {
+    var demand = Demand.none
+    /// A value is on its way to the subscriber's queue. Nothing may overtake it.
+    var isDelivering = false
+    var swaps: [Swap] = []
+    fileprivate(set) var isCancelled = false
+    fileprivate var isOver = false
+  }
+
+  let waker = Waker()
+  private let wishes = Locked(Wishes())
+
+  var isCancelled: Bool { wishes.withLock { $0.isCancelled } }
+
+  /// Changes the wishes, and has the run look at them.
+  func update(_ change: (inout Wishes) -> Void) {
+    wishes.withLock(change)
+    waker.wake()
+  }
+
+  /// The same from the run's own thread, which needs no waking.
+  func note(_ change: (inout Wishes) -> Void) { wishes.withLock(change) }
+
+  /// The wishes as they stand. The swaps among them are now the caller's to answer.
+  func take() -> Wishes {
+    wishes.withLock { wishes in
+      defer { wishes.swaps = [] }
+      return wishes
+    }
+  }
+
+  func cancel() {
+    update { $0.isCancelled = true }
+    refuseSwaps()
+  }
+
+  func swap(to definition: StreamDefinition) async throws {
+    try await withCheckedThrowingContinuation { (done: CheckedContinuation<Void, any Error>) in
+      let swap = Swap(definition: definition, done: done)
+      update {
+        if $0.isOver { done.resume(throwing: Self.over) } else { $0.swaps.append(swap) }
+      }
+    }
+  }
+
+  /// Refuses those that wait, and all later ones.
+  func refuseSwaps() {
+    note { wishes in
+      for swap in wishes.swaps { swap.done.resume(throwing: Self.over) }
+      (wishes.swaps, wishes.isOver) = ([], true)
+    }
+  }
+
+  private static var over: StreamFailure { StreamFailure("the run is over, so its definition cannot be swapped") }
+}

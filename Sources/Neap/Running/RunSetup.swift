@@ -1,0 +1,33 @@
+/// All that a host has said about a run, but for where its output goes.
+struct RunSetup: Sendable {
+  let definition: StreamDefinition
+  var mainInput: StreamInput?
+  var namedInputs: [String: StreamInput] = [:]
+  var clock = ClockKind.real
+  var skipsBadRecords = false
+  var onSkip: @Sendable (StreamFailure) -> Void = { _ in }
+  var onLog: @Sendable (LogMessage) -> Void = { _ in }
+  /// Swaps in later definitions. Its task is cancelled when the run is over.
+  var follow: (@Sendable (RunControl) async -> Void)?
+
+  func plan(of definition: StreamDefinition) throws -> Plan {
+    try mainInput == nil ? definition.plan() : definition.plan().onMainInput
+  }
+
+  func openInputs() -> [String: SourceRecipe] {
+    var recipes = Dictionary(uniqueKeysWithValues: namedInputs.map { name, input in (name, input.open(name)) })
+    if let mainInput { recipes[""] = mainInput.open("input") }
+    return recipes
+  }
+
+  func options(inputs: [String: SourceRecipe]) -> RunOptions {
+    var options = RunOptions(clock: clock)
+    options.policy = definition.context.options.policy
+    options.inputs = inputs
+    options.skipsBadRecords = skipsBadRecords
+    options.isSwappable = true
+    options.skipped = onSkip
+    options.log = onLog
+    return options
+  }
+}
