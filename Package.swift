@@ -37,6 +37,7 @@ let package = Package(
     .testTarget(name: "NeapPublicTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
     .testTarget(name: "NeapLuaTests", dependencies: ["NeapCore", "NeapLua"]),
+    .testTarget(name: "NeapPacksTests", dependencies: ["Neap"]),
   ],
   cxxLanguageStandard: .cxx17
 )

@@ -53,19 +53,15 @@ struct Completion {
     let step = operands.split(separator: OneLiner.separator, omittingEmptySubsequences: false).last
     guard let name = step?.first else { return names }
     guard step?.last != "=" else { return [] }
-    let parameters = (try? Catalogue(options).entry(named: name))?.parameters ?? []
+    let parameters = (try? catalogue.entry(named: name))?.parameters ?? []
     return parameters.map { ($0.name + "=", $0.summary) } + [(OneLiner.separator, "Adds another operator.")]
   }
 
   private var names: [Candidate] {
-    let catalogue = Catalogue(options)
+    let catalogue = catalogue
     let registered = catalogue.topics.flatMap(\.entries).map { ($0.name, $0.summary) }
     return registered + catalogue.packOperatorNames.map { ($0, "From a pack.") }
   }
 
-  private var options: LoadOptions {
-    var options = LoadOptions(registry: .standard)
-    options.registry.packSearch = PackSearch(first: packFolders)
-    return options
-  }
+  private var catalogue: Catalogue { Catalogue(LoadOptions(registry: Loading.registry(packFolders: packFolders))) }
 }

@@ -24,12 +24,17 @@ enum Loading {
     var policy = Policy.trusted
     if let mebibytes = try invocation.integer(scriptMemory, in: 1...1 << 24) { policy.scriptMemory = mebibytes << 20 }
     if let time = try invocation.seconds(scriptTimeout) { policy.scriptTimeout = .nanoseconds(time.nanoseconds) }
-    var options = LoadOptions(registry: .standard, policy: policy)
-    options.registry.registerPoll()
-    options.registry.packSearch = PackSearch(first: invocation.all(packs))
+    var options = LoadOptions(registry: registry(packFolders: invocation.all(packs)), policy: policy)
     options.parameterTexts = try invocation.pairs(param)
     options.picks = invocation.all(pick)
     options.from = invocation.all(from)
     return options
+  }
+
+  static func registry(packFolders: [String]) -> Registry {
+    var registry = Registry.standard
+    registry.registerPoll()
+    registry.packSearch = PackSearch(first: packFolders)
+    return registry
   }
 }

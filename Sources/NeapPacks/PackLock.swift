@@ -41,7 +41,15 @@ package struct PackLock {
   private func difference(of pack: Pack, from entry: Value?) throws -> String? {
     guard let version = entry?["version"]?.string else { return "is not in the lock" }
     guard version == pack.version.description else { return "is version \(pack.version), but the lock has \(version)" }
+    if let hidden = uncoveredFile(usedBy: pack) { return "uses \(hidden), which no lock covers" }
     return try entry?["sha256"]?.string == pack.location.digest()
       ? nil : "differs from the lock: its SHA-256 has changed"
+  }
+
+  /// The digest leaves out what tools drop in a folder, so nothing may be read from there.
+  private func uncoveredFile(usedBy pack: Pack) -> String? {
+    let root = pack.location.appending("").path
+    let used = file.folder.resources.files.map(\.path).filter { $0.hasPrefix(root) }
+    return used.first { pathComponents(String($0.dropFirst(root.count))).contains(where: PackLocation.isLitter) }
   }
 }

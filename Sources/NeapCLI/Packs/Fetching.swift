@@ -10,7 +10,8 @@ func fetchPack(from source: String) throws -> PackLocation {
     return try onlyPack(in: PackLocation(holding: TarArchive(path: source).files(), like: source), source)
   }
   let exists = access(source, F_OK) == 0
-  if exists && !local.appending("HEAD").isFile { return try onlyPack(in: local, source) }
+  let isBareRepository = local.appending("HEAD").isFile && !local.isPack
+  if exists && !isBareRepository { return try onlyPack(in: local, source) }
   guard exists || source.contains(":") || source.contains("#") else {
     throw UsageError("there is no file or folder '\(source)'")
   }

@@ -22,10 +22,16 @@ extension Catalogue {
 }
 
 extension Catalogue.Entry {
-  var markdown: String {
-    var blocks = ["### \(name)", [summary, details].filter { !$0.isEmpty }.joined(separator: " ")]
+  var markdown: String { markdown { $0 } }
+
+  /// The same, with all that its author wrote passed through `text`.
+  func markdown(text: (String) -> String) -> String {
+    var blocks = ["### \(name)", [text(summary), details].filter { !$0.isEmpty }.joined(separator: " ")]
     if !parameters.isEmpty {
-      let rows = parameters.map { "| `\($0.name)` | \($0.typeDescription) | \($0.summary) |" }
+      let rows = parameters.map { one in
+        let name = Pack.isName(one.name) ? "`\(one.name)`" : text(one.name)
+        return "| \(name) | \(text(one.typeDescription)) | \(text(one.summary)) |"
+      }
       blocks.append((["| Parameter | Type | Meaning |", "|---|---|---|"] + rows).joined(separator: "\n"))
     }
     if let example {

@@ -5,13 +5,19 @@ extension Catalogue {
   func markdown(of packs: [Pack]) throws -> String {
     var blocks = ["# Pack reference", "<!-- Made by 'neap pack list --markdown'. Change the packs, not this page. -->"]
     for pack in packs {
-      blocks += ["## \(pack.name) \(pack.version)", pack.description]
+      blocks += ["## \(pack.name) \(pack.version)", Self.plain(pack.description)]
       for name in pack.operatorNames {
-        blocks.append(try entry(named: name).markdown)
+        blocks.append(try entry(named: name).markdown(text: Self.plain))
         blocks += Self.example(of: name, in: pack).map { [$0] } ?? []
       }
     }
     return blocks.joined(separator: "\n\n")
+  }
+
+  /// What a pack says is text, and must not turn into markup.
+  private static func plain(_ text: String) -> String {
+    text.unicodeScalars.map { "\\`*_[]<>|&#~".unicodeScalars.contains($0) ? "\\\($0)" : $0 < " " ? " " : String($0) }
+      .joined()
   }
 
   private static func example(of name: String, in pack: Pack) -> String? {

@@ -1,0 +1,48 @@
+"""neap do."""
+
+import json
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("words", "operators"),
+    [
+        (["filter", "value==2"], [{"filter": {"expression": "value==2"}}]),
+        (["map", "1", "then", "count"], [{"map": {"expression": "1"}}, {"count": {}}]),
+        (["scan", "initialValue=-1", "acc+value"], [{"scan": {"expression": "acc+value", "initialValue": -1}}]),
+        (["replaceEmpty", "value==2"], [{"replaceEmpty": {"value": "value==2"}}]),
+        (["print", "a=b"], [{"print": {"prefix": "a=b"}}]),
+        (["set", "n", "value.a"], [{"set": {"field": "n", "expression": "value.a"}}]),
+        (["select", "a,b.c"], [{"select": {"fields": ["a", "b.c"]}}]),
+        (["stats.ewma", "0.1", "into=7"], [{"stats.ewma": {"alpha": 0.1, "into": "7"}}]),
+        (["groupBy", "value", '[{"count":{}}]'], [{"groupBy": {"key": "value", "operators": [{"count": {}}]}}]),
+    ],
+)
+def test_words_are_read_by_the_declarations(neap, words, operators):
+    assert json.loads(neap("do", *words, "--print").stdout) == {"operators": operators}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "name an operator"),
+        (["count", "then"], "each side"),
+        (["fliter", "value"], "change it to 'filter'"),
+        (["tide.scale"], "no pack is named 'tide'"),
+        (["filter", "value=2"], "write =="),
+        (["filter", "value", "in.jsonl"], "'--' before input files"),
+        (["prefix", "count=1", "count=2"], "twice"),
+        (["prefix", "many"], "must be an integer"),
+        (["count", "then", "range", "1", "2"], "is a source"),
+    ],
+)
+def test_a_mistake_says_how_to_mend_it(neap, words, message):
+    assert message in neap("do", *words, status=2).stderr
+
+
+def test_inputs_sources_and_event_time(neap):
+    neap.write("then", '{"t":1}\n{"t":70}\n')
+    assert neap("do", "count", "--", "then", "then").stdout == "4\n"
+    assert neap("do", "range", "1", "4", "then", "sum").stdout == "10\n"
+    assert neap("do", "window", "60", "then", "map", "value.start", "--time", "t", "--", "then").stdout == "0\n60\n"
