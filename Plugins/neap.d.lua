@@ -1,6 +1,6 @@
 ---@meta
 -- Neap's script API, for editors that use the Lua language server. Nothing here is ever run.
--- luacheck: ignore 121 122 212 241
+-- luacheck: ignore 111 121 122 212 241
 
 --- JSON's null. Lua's `or` takes it for true: use `neap.coalesce`.
 ---@type any
@@ -12,8 +12,8 @@ null = {}
 ---@field key any The group's key, inside `groupBy`.
 ---@field emit fun(value: any) Sends the value, as it is now, once the callback has returned.
 ---@field now fun(): number The stream's time, in seconds.
----@field after fun(seconds: number, name: string) Sets a timer, in place of any with that name.
----@field cancel fun(name: string) Drops a timer.
+---@field after fun(seconds: number, name?: string|number) Sets a timer, in place of any with that name.
+---@field cancel fun(name?: string|number) Drops a timer.
 ---@field finish fun() Ends the stream after this callback's values.
 ---@field fail fun(message: string) Fails the stream. To refuse only one record, call `error`.
 ---@field log fun(...: any) Writes to the host's log, or to standard error.
@@ -35,8 +35,12 @@ null = {}
 ---@field stateless? boolean It keeps no state and sets no timers, so it may run on many threads.
 ---@field on_start? fun(ctx: neap.Context): any
 ---@field on_value? fun(value: any, ctx: neap.Context): any
----@field on_timer? fun(name: string, ctx: neap.Context): any
+---@field on_timer? fun(name: any, ctx: neap.Context): any
 ---@field on_finish? fun(ctx: neap.Context): any
+
+--- The functions that a Swift host has added.
+---@type table<string, function>
+host = {}
 
 neap = { json = {}, time = {} }
 
