@@ -58,5 +58,6 @@ int main(int count, char **paths) {
   for (int i = 1; i < count; i++) run_file(paths[i]);
   test_allocation_failures();
   test_damaged_snapshots();
+  test_interruptions();
   return 0;
 }

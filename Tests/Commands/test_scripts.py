@@ -1,0 +1,57 @@
+"""Scripts where they meet files, groups and threads."""
+
+import pytest
+
+
+def script(code, **arguments):
+    return {"lua": {"code": code, "with": arguments}}
+
+
+def grouped(operator, **options):
+    return {"groupBy": {"key": "value", "keep": "value", "operators": [operator], **options}}
+
+
+@pytest.mark.parametrize("module", ["linked", "up.secret"])
+def test_require_follows_no_link_out_of_the_folder(neap, module):
+    secret = neap.write("secret.lua", "return 'seen'")
+    main = neap.write("ops/main.lua", f"return function() return require('{module}') end")
+    (main.parent / "linked.lua").symlink_to(secret)
+    (main.parent / "up").symlink_to(secret.parent)
+    result = neap.run([{"lua": "ops/main.lua"}], stdin=[0], status=1)
+    assert result.values == []
+    assert "is not allowed" in result.stderr
+
+
+def test_a_new_group_inherits_no_state(neap):
+    counting = script("return function(_, ctx) ctx.state.n = (ctx.state.n or 0) + 1; return ctx.state.n end")
+    stream = [{"value": key, "operators": [{"delay": gap}]} for key, gap in zip("aabab", [0, 1, 9, 1, 1], strict=True)]
+    assert neap.run({"stream": stream, "operators": [grouped(counting, expire=5)]}).values == [1, 2, 1, 1, 2]
+
+
+def test_a_group_with_state_and_a_timer_takes_its_share_of_the_limit(neap):
+    """The default limit has room for a million, so a sixteenth of it has room for a sixteenth of that."""
+    waiting = script("""return {
+      on_value = function(value, ctx) ctx.state.first, ctx.state.n = value, 1; ctx.after(60, 'quiet') end,
+      on_finish = function(ctx) return ctx.state.first + ctx.state.n - ctx.key end }""")
+    definition = {"source": {"range": {"from": 1, "to": 62_500}}, "operators": [grouped(waiting), {"sum": {}}]}
+    assert neap.run(definition, "--script-memory", 16).values == [62_500]
+
+
+def test_data_and_the_key_reach_a_scripts_parameters(neap):
+    naming = script(
+        """return { parameters = {{name = 'rows', type = 'data'}, {name = 'of', type = 'expression'}},
+          on_value = function(value, ctx) return ctx.params.rows[ctx.params.of(value)].name end }""",
+        rows={"sequence": [{"name": "one"}, {"name": "two"}]},
+        of="3 - key",
+    )
+    assert neap.run([grouped(naming)], stdin=[1, 2]).values == ["two", "one"]
+
+
+def test_output_is_the_same_in_every_run(neap):
+    shuffling = script("""return function()
+      local set, items = {}, {}
+      for i = 1, 2000 do set['k' .. math.random(1e6)] = i % 3 end
+      for name, rank in pairs(set) do items[#items + 1] = {name = name, rank = rank} end
+      table.sort(items, function(a, b) return a.rank < b.rank end)
+      return neap.sha256(neap.json.encode(items)) end""")
+    assert len({neap.run([shuffling], stdin=[0]).stdout for _ in range(4)}) == 1
