@@ -22,6 +22,7 @@ let package = Package(
     .target(name: "NeapIO", dependencies: ["CNeapJSON", "CZlib", "NeapCore", "NeapSystem"]),
     .target(name: "NeapExpressions", dependencies: ["CNeapJSON", "NeapCore"]),
     .target(name: "NeapOperators", dependencies: ["NeapCore"]),
+    .target(name: "NeapDiagram", dependencies: ["NeapCore", "NeapSystem"]),
     .target(name: "CNeapBundled"),
     .target(name: "NeapPacks", dependencies: ["CNeapBundled", "NeapCore", "NeapLua", "NeapSystem"]),
     .target(
@@ -31,7 +32,7 @@ let package = Package(
     .target(name: "NeapNotifications", dependencies: ["Neap"]),
     .target(name: "NeapTesting", dependencies: ["Neap"]),
     .target(name: "NeapCommandLine", dependencies: ["NeapCore", "NeapSystem"]),
-    .executableTarget(name: "NeapCLI", dependencies: ["CZlib", "Neap", "NeapCommandLine", "NeapHTTP"]),
+    .executableTarget(name: "NeapCLI", dependencies: ["CZlib", "Neap", "NeapCommandLine", "NeapDiagram", "NeapHTTP"]),
     .testTarget(name: "NeapEngineTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapHostTests", dependencies: ["Neap", "NeapNotifications", "NeapTesting"]),
     .testTarget(name: "NeapPublicTests", dependencies: ["Neap"]),

@@ -11,6 +11,7 @@ enum Main {
       DoCommand.command,
       CheckCommand.command,
       TestCommand.command,
+      DrawCommand.command,
       OperatorsCommand.command,
       SchemaCommand.command,
       PackCommand.command,

@@ -15,6 +15,15 @@ package struct Terminal: Sendable {
 
   package let descriptor: Int32
 
+  package init(descriptor: Int32) { self.descriptor = descriptor }
+
+  /// As `COLUMNS` says, else the window's width, else 100.
+  package var columns: Int {
+    var size = winsize()
+    let window = ioctl(descriptor, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : nil
+    return environment("COLUMNS").flatMap { Int($0) } ?? window ?? 100
+  }
+
   package var isInteractive: Bool { isatty(descriptor) == 1 && environment("TERM") != "dumb" }
   package var hasColour: Bool { isInteractive && environment("NO_COLOR") == nil }
 
@@ -41,14 +50,15 @@ package struct Terminal: Sendable {
     write(line: message.description, label: message.isWarning ? "warning:" : "", as: .warning)
   }
 
-  /// For text that is known to be safe, and has escape sequences of its own.
-  package func write(unescaped text: String) {
+  /// For text that is known to be safe, and has escape sequences of its own. Says whether all was written.
+  @discardableResult package func write(unescaped text: String) -> Bool {
     var bytes = Array(text.utf8)[...]
     while !bytes.isEmpty {
       let count = bytes.withUnsafeBytes { writeSome($0, to: descriptor) }
-      if count < 0 && errno != EINTR { return }
+      if count < 0 && errno != EINTR { return false }
       bytes = bytes.dropFirst(max(count, 0))
     }
+    return true
   }
 
   /// The text with an escape for each control character but line feed and tab, and for those that reorder text.

@@ -10,7 +10,7 @@ extension Catalogue {
 
       An operator is an object with one key, its name. Anything but an object stands for its first parameter, so \
       `{"filter": "value > 3"}` is `{"filter": {"expression": "value > 3"}}`. [Definitions](definitions.md) explains \
-      expressions and `with`. In the examples, values come one a second unless the diagram says otherwise.
+      expressions and `with`. [Diagrams](diagrams.md) explains the pictures.
       """
     let index = topics.map { title, entries in
       "| \(title) | " + entries.map { "[\($0.name)](#\($0.name.lowercased()))" }.joined(separator: ", ") + " |"
@@ -35,9 +35,7 @@ extension Catalogue.Entry {
       blocks.append((["| Parameter | Type | Meaning |", "|---|---|---|"] + rows).joined(separator: "\n"))
     }
     if let example {
-      let input = example.input.isEmpty ? "" : "in   \(example.input.map(\.description).joined(separator: " "))\n"
-      blocks.append(
-        "```\n\(example.json)\n\(input)out  \(example.output.map(\.description).joined(separator: " "))\n```")
+      blocks.append("```\n\(example.json)\n\n\(illustration(of: example))\n```")
     }
     return blocks.joined(separator: "\n\n")
   }

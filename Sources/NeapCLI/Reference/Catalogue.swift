@@ -78,11 +78,17 @@ extension Catalogue.Entry {
       sections.append("Parameters:\n" + columns(parameters.map { ($0.name, "(\($0.typeDescription)) \($0.summary)") }))
     }
     if let example {
-      let input = example.input.isEmpty ? [] : [("in", example.input.map(\.description).joined(separator: " "))]
-      let rows = input + [("out", example.output.map(\.description).joined(separator: " "))]
-      sections.append("Example:\n  \(example.json)\n\(columns(rows))")
+      let lines = [example.json, ""] + illustration(of: example).split(separator: "\n").map(String.init)
+      sections.append("Example:\n" + lines.map { $0.isEmpty ? "" : "  \($0)" }.joined(separator: "\n"))
     }
     return sections.filter { !$0.isEmpty }.joined(separator: "\n\n")
+  }
+
+  /// The example's diagram, or else the values that it declares.
+  func illustration(of example: Example) -> String {
+    example.diagram(asSource: isSource)
+      ?? [("in   ", example.input), ("out  ", example.output)].filter { !$1.isEmpty }
+      .map { $0 + $1.map(\.description).joined(separator: " ") }.joined(separator: "\n")
   }
 }
 

@@ -28,13 +28,11 @@ final class Driver {
     run = try Run(plan, options: options)
 
     let manner: OutputFile.Manner = run.isLive ? .inPlace : .staged
-    var check = OverwriteCheck()
-    for file in definition.resources.files where file.isOnDisk { check.willRead(file.path, as: file.path) }
-    for path in inputs.paths(readBy: plan) { check.willRead(path, as: "the input \(path)") }
+    var check = OverwriteCheck(reading: definition, inputs.paths(readBy: plan))
     try outputs.add(to: &check, manner)
     file = try OutputFile(outputs.path, manner)
     if let path = outputs.rejectsPath { rejects.write(to: try OutputFile(path, .inPlace)) }
-    destination = outputs.destination(for: file, log: options.log)
+    destination = outputs.destination(for: file, of: run, title: definition.name)
     showsTime = outputs.showsTime
     alarm = try Alarm(waking: run.waker, everyMilliseconds: 100)
   }

@@ -72,6 +72,13 @@ final class OutputFile {
     return poll(&state, 1, 0) == 1 && FileStatus(descriptor: descriptor)?.isPipe == true
   }
 
+  var terminal: Terminal { Terminal(descriptor: descriptor) }
+
+  /// Writes text as it is. A closed pipe is no error.
+  func write(_ text: String) throws(SystemError) {
+    guard terminal.write(unescaped: text) || errno == EPIPE else { throw SystemError("cannot write \(name)") }
+  }
+
   /// Closes the file, which is when some file systems report a failed write, and gives it its name.
   func commit() throws(SystemError) {
     guard canRewind else { return }

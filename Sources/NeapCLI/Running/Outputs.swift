@@ -12,13 +12,16 @@ struct Outputs {
     choices: OutputFormat.allCases.map(\.rawValue))
   static let timeline = Flag("timeline", summary: "Writes each value with its time, and then the ending.")
   static let rejects = Flag("rejects", "FILE", summary: "Skips bad records, and writes them to this file.")
-  static let flags = [output, format] + WritingOptions.settings.map(Flag.init) + [timeline, rejects]
+  static let plot = Flag(
+    "plot", summary: "Draws the values at the end, as bars or a line. With --output FILE.svg it is a picture.")
+  static let flags = [output, format, plot] + WritingOptions.settings.map(Flag.init) + [timeline, rejects]
 
   /// `-` is standard output.
   let path: String
   let rejectsPath: String?
   let showsTime: Bool
   private let format: OutputFormat
+  private let plotFormat: PictureFormat?
   private let writing: WritingOptions
 
   init(_ invocation: Invocation) throws {
@@ -28,6 +31,10 @@ struct Outputs {
     format =
       try invocation.choice(Self.format).flatMap(OutputFormat.init(rawValue:)) ?? OutputFormat(path: path) ?? .jsonl
     writing = try invocation.applying(WritingOptions.settings, to: WritingOptions())
+    plotFormat = try invocation.has(Self.plot) ? PictureFormat(path: path) : nil
+    if plotFormat != nil, let other = [Self.format, Self.timeline].first(where: invocation.has) {
+      throw UsageError("--plot cannot be used with --\(other.name)", fix: "remove one")
+    }
     guard !path.lowercased().hasSuffix(".gz") else {
       throw UsageError("--output does not compress, so \(path) would be misnamed", fix: "pipe the output through gzip")
     }
@@ -43,8 +50,10 @@ struct Outputs {
     if let rejectsPath { try check.willWrite(rejectsPath, as: "--rejects \(rejectsPath)") }
   }
 
-  func destination(for file: OutputFile, log: @escaping (LogMessage) -> Void) -> any Destination {
-    RecordWriter(format: format, options: writing, descriptor: file.descriptor, name: file.name, log: log)
+  func destination(for file: OutputFile, of run: Run, title: String?) -> any Destination {
+    if let plotFormat { return PlotDestination(file: file, isSVG: plotFormat == .svg, title: title, run: run) }
+    return RecordWriter(
+      format: format, options: writing, descriptor: file.descriptor, name: file.name, log: run.options.log)
   }
 }
 

@@ -1,3 +1,4 @@
+import Neap
 import NeapCommandLine
 import NeapSystem
 
@@ -10,6 +11,11 @@ struct OverwriteCheck {
 
   /// What each file is to the run, such as "the input a.csv".
   private var roles: [Identity: String] = [:]
+
+  init(reading definition: StreamDefinition, _ inputs: [String]) {
+    for file in definition.resources.files where file.isOnDisk { willRead(file.path, as: file.path) }
+    for path in inputs { willRead(path, as: "the input \(path)") }
+  }
 
   /// `-` is standard input.
   mutating func willRead(_ path: String, as role: String) {
