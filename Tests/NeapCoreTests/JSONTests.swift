@@ -55,6 +55,8 @@ func aDoubleIsWrittenShort(double: Double, text: String) throws {
          "", "B", "a", "a\\u0000", "e\\u0301", "\\u00e9", [], [1], [1, 2], [2], {}, {"a": 2}, {"b": 0, "a": 1}, {"a": 1, "b": 1}]
         """
     ).array)
+  #expect(Array(ordered.reversed()).sortedIndices() == ordered.indices.reversed())
+  #expect(([0.0, 1, 0, Value(-0.0), 1.0] as [Value]).sortedIndices(descending: true) == [1, 4, 0, 2, 3])
   for (i, left) in ordered.enumerated() {
     for (j, right) in ordered.enumerated() {
       #expect(left.compare(right).signum() == (i - j).signum(), "\(left), \(right)")

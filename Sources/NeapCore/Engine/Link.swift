@@ -21,8 +21,7 @@ final class Chain: Link {
   let id: Int
   let plan: Plan
   let name: Value
-  /// The key of the nearest group.
-  let key: Value?
+  let isGroup: Bool
   let origin: Origin
   var seed: [Value] = []
   /// Its source is read at once, ahead of its turn, as far as it is ready.
@@ -34,16 +33,19 @@ final class Chain: Link {
   unowned(unsafe) var previousSibling: Chain?
   unowned(unsafe) var nextSibling: Chain?
 
-  init(id: Int, plan: Plan, parent: Node?, name: Value, key: Value?, origin: Origin) {
+  init(id: Int, plan: Plan, parent: Node?, name: Value, isGroup: Bool, origin: Origin) {
     self.id = id
     self.plan = plan
     self.name = name
-    self.key = key
+    self.isGroup = isGroup
     self.origin = origin
     nodes = ContiguousArray(repeating: nil, count: plan.stages.count)
     super.init()
     actorLink = parent.map(Unmanaged.passUnretained)
   }
+
+  /// The name of the nearest group.
+  var key: Value? { isGroup ? name : actor?.chain.key }
 
   var child: Child { Child(id: id, name: name) }
 

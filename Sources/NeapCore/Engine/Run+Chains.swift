@@ -1,8 +1,8 @@
 // Making and unmaking chains, and the pauses between their links.
 extension Run {
-  func addChain(_ plan: Plan, id: Int? = nil, parent: Node?, name: Value, key: Value?, origin: Origin) -> Chain {
+  func addChain(_ plan: Plan, id: Int? = nil, parent: Node?, name: Value, isGroup: Bool, origin: Origin) -> Chain {
     let id = id ?? spareChainIDs.popLast() ?? chains.count
-    let chain = Chain(id: id, plan: plan, parent: parent, name: name, key: key, origin: origin)
+    let chain = Chain(id: id, plan: plan, parent: parent, name: name, isGroup: isGroup, origin: origin)
     while chains.count <= id { chains.append(nil) }
     chains[id] = chain
     parent?.madeHoldings().add(chain)

@@ -176,7 +176,7 @@ package final class Run {
   }
 
   func begin() {
-    let root = addChain(plan, parent: nil, name: .null, key: nil, origin: .unknown)
+    let root = addChain(plan, parent: nil, name: .null, isGroup: false, origin: .unknown)
     stack.append(.open(root, before: plan.stages.count))
   }
 

@@ -14,7 +14,7 @@ extension StageContext {
     _ plan: Plan, name: Value = .null, isGroup: Bool = false, seed: [Value] = [], eagerly: Bool = false,
     for cause: Held? = nil
   ) -> Int {
-    let chain = run.addChain(plan, parent: node, name: name, key: isGroup ? name : key, origin: cause?.origin ?? origin)
+    let chain = run.addChain(plan, parent: node, name: name, isGroup: isGroup, origin: cause?.origin ?? origin)
     (chain.seed, chain.isEager) = (seed, eagerly)
     queue(.open(chain, before: plan.stages.count))
     return chain.id

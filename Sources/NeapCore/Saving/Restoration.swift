@@ -106,7 +106,7 @@ private struct Restoration {
     let found = matches[key] ?? plan.matches(for: stages)
     matches[key] = found
     let chain = run.addChain(
-      plan, id: id, parent: parent, name: try saved.required("name").detached, key: saved["key"]?.detached,
+      plan, id: id, parent: parent, name: try saved.required("name").detached, isGroup: saved["group"] == true,
       origin: try origin(saved["origin"]))
     (chain.seed, chain.isEager) = (list(saved, "seed").map(\.detached), saved["eager"] == true)
     run.setPaused(saved["paused"] == true, child: id)

@@ -73,7 +73,7 @@ private final class SnapshotWriter {
       builder.add("plan", Value(number))
       if let parent = chain.actor { add("parent", address: parent) }
       builder.add("name", chain.name)
-      if let key = chain.key { builder.add("key", key) }
+      if chain.isGroup { builder.add("group", true) }
       builder.add("origin", Value(chain.origin.bits))
       if !chain.seed.isEmpty { list("seed", chain.seed, builder.add) }
       if chain.isEager { builder.add("eager", true) }

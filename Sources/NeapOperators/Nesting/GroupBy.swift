@@ -72,10 +72,9 @@ struct GroupBy: NestingStage {
   mutating func upstreamEnded(_ ending: Ending, _ run: inout StageContext) {
     guard case .finished = ending else { return run.end(ending) }
     for token in expiring.keys { run.cancelTimer(token) }
-    var open = groups.compactMap { key, group in group.child.map { (key, $0) } }
+    let (keys, children) = (Array(groups.keys), groups.values.map(\.child))
     (groups, expiring) = ([:], [:])
-    open.sort { $0.0 < $1.0 }
-    for (_, child) in open { run.close(child) }
+    for case let child? in keys.sortedIndices().lazy.map({ children[$0] }) { run.close(child) }
   }
 
   func saved() -> Snapshot {

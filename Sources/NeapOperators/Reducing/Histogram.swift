@@ -33,12 +33,13 @@ struct Histogram: Stage {
   func upstreamEnded(_ ending: Ending, _ run: inout StageContext) { if case .finished = ending { run.send(table) } }
 
   private var table: Value {
-    ValueBuilder().build { builder in
+    let (keys, counts) = (Array(counts.keys), Array(counts.values))
+    return ValueBuilder().build { builder in
       builder.array {
-        for (key, count) in counts.sorted(by: { $0.key < $1.key }) {
+        for index in keys.sortedIndices() {
           builder.object {
-            builder.add("key", key)
-            builder.add("count", Value(count))
+            builder.add("key", keys[index])
+            builder.add("count", Value(counts[index]))
           }
         }
       }

@@ -24,13 +24,7 @@ struct Sort: EngineKeptStage {
 
   func upstreamEnded(_ ending: Ending, _ run: inout StageContext) {
     guard case .finished = ending else { return }
-    // A number that keeps its spelling would be read again at every comparison.
-    let keys = run.takeAll(from: Self.keyQueue).map { held in
-      held.value.form == .spelledNumber && !held.value.isLongInteger ? Value(held.value.double ?? 0) : held.value
-    }
-    let values = run.takeAll()
-    for index in keys.indices.sorted(by: { isDescending ? keys[$1] < keys[$0] : keys[$0] < keys[$1] }) {
-      run.send(values[index])
-    }
+    let (keys, values) = (run.takeAll(from: Self.keyQueue).map(\.value), run.takeAll())
+    for index in keys.sortedIndices(descending: isDescending) { run.send(values[index]) }
   }
 }

@@ -1,0 +1,126 @@
+"""What is refused at load, and how the refusal reads."""
+
+import json
+
+import pytest
+
+
+def nested(depth):
+    return [{"groupBy": {"key": "1", "operators": nested(depth - 1)}}] if depth else []
+
+
+STAMPED = {"source": {"sequence": []}, "time": {"field": "t"}}
+REFUSED = [
+    ([{"delay": {"second": 1}}], "no parameter is named 'second'", "change it to 'seconds'"),
+    ([{"delay": {}}], "the parameter 'seconds' (seconds) is required", "at: operators[0].delay"),
+    ([{"delay": "5"}], "'seconds' must be a number, not \"5\"", "write it without quotes"),
+    ([{"delay": -1}], "'seconds' cannot be negative", "at: operators[0].delay.seconds"),
+    ([{"delay": 1e10}], "past the clock's range", ""),
+    ([{"prefix": -1}], "'count' must be at least 0, not -1", ""),
+    ([{"prefix": 2**63}], "'count' must be an integer", ""),
+    ([{"count": 1}], "'count' takes no parameters", "write {}"),
+    (["count"], "an operator is an object with one key", 'write {"count": {}}'),
+    ([{"range": {}}], "'range' is a source, not an operator", ""),
+    ([{"ewma": {}}], "no operator is named 'ewma'", "change it to 'stats.ewma'"),
+    ([{"map": {}}], "map takes either 'expression' or 'fields'", ""),
+    ([{"map": 2}], "must be an expression in a string", ""),
+    ([{"map": "%d + value"}], "with %d, an expression has only integers", ""),
+    ([{"histogram": {"width": 0}}], "'width' must be more than 0", ""),
+    ([{"window": {"seconds": 1001, "every": 1}}], "at most 1,000", "operators[0].window.every"),
+    ([{"window": {"seconds": 1, "gap": 1}}], "window takes either 'seconds'", ""),
+    ([{"buffer": {"size": 1, "whenFull": "dropOldst"}}], "no choice for 'whenFull'", "change it to 'dropOldest'"),
+    ([{"merge": {"with": {"operators": []}}}], "this stream has no input", "operators[0].merge.with"),
+    ([{"merge": []}], "'with' names no stream", ""),
+    ([{"merge": "missing.json"}], "cannot read missing.json: no such file", "def.json:"),
+    ([{"merge": "./def.json"}], "includes itself", "def.json -> ./def.json"),
+    ([{"groupBy": {"key": "1", "operators": [{"retry": 1}]}}], "retry cannot start its input again", ""),
+    ([{"prefix": {"$param": "n"}}], "no parameter is named 'n'", "declare it in 'parameters'"),
+    ([{"append": {"with": STAMPED}}], "append cannot start an input with 'time' late", ""),
+    ([{"flatMap": {"with": STAMPED}}], "flatMap cannot start an input with 'time' late", ""),
+    ([{"catch": {"with": STAMPED}}], "catch cannot start an input with 'time' late", ""),
+    (STAMPED | {"operators": [{"retry": 1}]}, "retry cannot start an input with 'time'", ""),
+    (nested(70), "nest deeper than the limit of 64", ""),
+    ([{"zip": {"with": {"source": {"input": "b"}}}}], "input 'b' was not supplied", "--input b=FILE"),
+    ({"time": {"field": "t", "parse": [{"count": {}}]}}, "'count' keeps state", "time.parse[0]"),
+    ({"time": {"field": "t", "parse": [{"flatMap": {"operators": [{"delay": 1}]}}]}}, "'flatMap' keeps state", ""),
+    ({"time": {"field": "t", "format": "%b %e %T"}}, "the 'format' has no year", ""),
+    ({"time": {"field": "t", "unit": "sec"}}, "no choice for 'unit'", ""),
+    ({"time": {"field": "t", "zone": "Mars/Olympus"}}, "Mars/Olympus", "time.zone"),
+    ({"id": "first"}, "'id' must be a UUID", ""),
+    ({"neap": 2, "novel": 1}, "this is version 2 of the format", "upgrade Neap"),
+    ({"onError": "skipp"}, "no choice for 'onError'", "change it to 'skip'"),
+    ({"stream": [1]}, 'must be an item, such as {"value": 1}', "stream[0]"),
+    ({"operatorItem": "zip"}, "'zip' joins two streams or more", "--from"),
+    ({"parameters": [{"name": "n", "type": "integer"}]}, "the parameter 'n' is required", "--param n=VALUE"),
+    ('{"operators": [{"map": "1", "map": "2"}]}', "'map' is given twice", ""),
+    ('[{"map": "1"}]', "a definition is an object, not an array", ""),
+    ('{"operators": [,]}', "def.json:1:16: error: expected a JSON value", ""),
+    ("// nothing\n", "the file is empty", ""),
+]
+
+
+@pytest.mark.parametrize(("definition", "problem", "more"), REFUSED, ids=[row[1] for row in REFUSED])
+def test_a_wrong_definition_is_refused(neap, definition, problem, more):
+    result = neap.run(definition, status=2)
+    assert problem in result.stderr and more in result.stderr and not result.stdout
+
+
+def test_check_reports_every_problem_with_its_line(neap):
+    neap.write("a.json", '{ // é\n  "name": "é", "operators": [\n\t{"mapp": "value"},\n    {"modulus": 0},\n]}')
+    assert neap("check", "a.json", status=2).stderr == (
+        "a.json:3:3: error: no operator is named 'mapp'\n"
+        '  |  {"mapp": "value"},\n'
+        "  |   ^\n"
+        "  at: operators[0].mapp\n"
+        "  fix: change it to 'map'\n"
+        "a.json:4:17: error: 'modulo' cannot be 0\n"
+        '  |     {"modulus": 0},\n'
+        "  |                 ^\n"
+        "  at: operators[1].modulus.modulo\n"
+        "  fix: use another integer\n"
+    )
+
+
+def test_check_needs_no_arguments_and_takes_each_of_an_array(neap):
+    needy = {"parameters": [{"name": "n"}], "operators": [{"prefix": {"$param": "n"}}]}
+    neap.write("a.json", [needy, {"operatorItem": "zip"}])
+    neap("check", "a.json")
+    neap.write("a.json", [needy, {"operators": [{"modulus": 0}]}])
+    assert "at: [1].operators[0]" in neap("check", "a.json", status=2).stderr
+
+
+def test_control_characters_in_a_message_stay_text(neap):
+    result = neap.run([{"\x1b[2J": {}}], status=2)
+    assert "\x1b" not in result.stderr and "\\u{1B}[2J" in result.stderr
+
+
+def test_parameters_are_read_by_their_type(neap):
+    declared = [{"name": "s", "type": "string"}, {"name": "n", "type": "integer", "min": 1}]
+    declared += [
+        {"name": "w", "type": "number", "optional": True},
+        {"name": "of", "type": "expression", "default": "value"},
+    ]
+    definition = {
+        "parameters": declared,
+        "source": {"sequence": [[{"$param": "s"}], {"$param": "n"}]},
+        "operators": [{"histogram": {"key": {"$param": "of"}, "width": {"$param": "w"}}}, {"map": "{value, params.s}"}],
+    }
+    counts = [{"key": 2, "count": 1}, {"key": ["007"], "count": 1}]
+    assert neap.run(definition, "--param", "s=007", "--param", "n=2").values == [[counts, "007"]]
+    assert "'n' must be at least 1" in neap.run(definition, "--param=s=", "--param=n=0", status=2).stderr
+    assert "change it to 'of'" in neap.run(definition, "--param=s=", "--param=n=1", "--param=off=1", status=2).stderr
+
+
+def test_a_definition_may_be_huge_but_not_endless(neap):
+    assert neap.run([{"map": "value + 1"}, {"delay": 1}] * 5000, stdin=[0]).values == [5000]
+    assert neap.run([{"prepend": {"with": {"source": {"just": 1}}}}] * 2000 + [{"sum": {}}]).values == [2000]
+    assert "nests deeper" in neap.run([{"collect": {}}] * 2000, status=1).stderr
+    assert "16 MiB" in neap.run(json.dumps({"name": "x" * (16 << 20)}), status=2).stderr
+
+
+def test_a_script_default_cannot_reach_outside_its_folder(neap):
+    neap.write("secret.jsonl", "1\n")
+    code = "return {parameters = {{name = 'd', type = 'data', default = '../secret.jsonl'}}, on_start = function(ctx) return ctx.params.d end}"
+    neap.write("ops/a.lua", code)
+    assert "is not allowed" in neap.run([{"lua": "ops/a.lua"}], status=2).stderr
+    assert neap.run([{"lua": {"script": "ops/a.lua", "with": {"d": "secret.jsonl"}}}]).values == [[1]]
