@@ -120,7 +120,8 @@ def test_a_definition_may_be_huge_but_not_endless(neap):
 
 def test_a_script_default_cannot_reach_outside_its_folder(neap):
     neap.write("secret.jsonl", "1\n")
-    code = "return {parameters = {{name = 'd', type = 'data', default = '../secret.jsonl'}}, on_start = function(ctx) return ctx.params.d end}"
+    code = """return {parameters = {{name = 'd', type = 'data', default = '../secret.jsonl'}},
+      on_start = function(ctx) return ctx.params.d end}"""
     neap.write("ops/a.lua", code)
     assert "is not allowed" in neap.run([{"lua": "ops/a.lua"}], status=2).stderr
     assert neap.run([{"lua": {"script": "ops/a.lua", "with": {"d": "secret.jsonl"}}}]).values == [[1]]

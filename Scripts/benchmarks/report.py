@@ -1,0 +1,99 @@
+"""The measurements, each as a Markdown table."""
+
+import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import tools
+from .measure import latencies, once, race, start_to_exit
+
+
+@dataclass(frozen=True)
+class Setting:
+    neap: str
+    runs: int
+    scratch: Path
+
+    @property
+    def log(self) -> Path:
+        return self.scratch / "requests.jsonl"
+
+    @property
+    def table(self) -> Path:
+        return self.scratch / "requests.csv"
+
+    def command(self, workload: str, *more: str | Path) -> list[str]:
+        return tools.neap_command(self.neap, workload, *more)
+
+
+def markdown(header: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [f"| {' | '.join(row)} |" for row in [header, *rows]]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
+
+
+def workloads(setting: Setting) -> str:
+    costs = {}
+    for name in tools.NAMES:
+        neap = setting.command(name, setting.log)
+        commands = {"Neap": neap, "1 thread": [*neap, "--threads", "1"], **tools.peers(name, setting.log)}
+        costs[name] = race(commands, setting.runs, setting.scratch)
+    others = list(dict.fromkeys(tool for row in costs.values() for tool in row))[1:]
+    rows = [
+        [name, f"{row['Neap'].seconds:.2f} s, {row['Neap'].mib:.0f} MiB"]
+        + [f"{row[tool].seconds / row['Neap'].seconds:.1f}×" if tool in row else "" for tool in others]
+        for name, row in costs.items()
+    ]
+    return markdown(["Workload", "Neap", *others], rows)
+
+
+def details(setting: Setting) -> str:
+    rows = []
+
+    def compare(what: str, seconds: dict[str, float]) -> None:
+        (_, ours), (peer, theirs) = seconds.items()
+        rows.append([what, f"{ours * 1000:.1f} ms", f"{peer}: {theirs * 1000:.1f} ms", f"{theirs / ours:.2f}×"])
+
+    def best(commands: dict[str, list[str]]) -> dict[str, float]:
+        return {name: cost.seconds for name, cost in race(commands, setting.runs, setting.scratch).items()}
+
+    one = setting.scratch / "one.jsonl"
+    with setting.log.open("rb") as lines:
+        one.write_bytes(lines.readline())
+    if shutil.which("lua5.4"):
+        bare = ["lua5.4", str(tools.WORKLOADS / "chain.lua")]
+        compare("5,000,000 integers, five operators", best({"Neap": setting.command("chain"), "A bare Lua loop": bare}))
+    if shutil.which("mlr"):
+        miller = ["mlr", "--icsv", "--ojsonl", *tools.MILLER["histogram"], str(setting.table)]
+        compare(
+            "`histogram` of a CSV column", best({"Neap": setting.command("histogram", setting.table), "Miller": miller})
+        )
+    if shutil.which("jq"):
+        commands = {"Neap": setting.command("filter", one), "jq": tools.peers("filter", one)["jq"]}
+        compare("One record, from start to exit", start_to_exit(commands))
+    waits = latencies(setting.command("enrich"), one.read_bytes())
+    rows.append(
+        ["A record through a quiet pipe", f"{waits[100] * 1000:.2f} ms; at worst {waits[-1] * 1000:.2f}", "", ""]
+    )
+    return markdown(["Case", "Neap", "Peer", "Peer's time over Neap's"], rows)
+
+
+def growth(setting: Setting) -> str:
+    tenfold = setting.scratch / "tenfold.jsonl"
+    with tenfold.open("wb") as sink:
+        for _ in range(10):
+            with setting.log.open("rb") as source:
+                shutil.copyfileobj(source, sink)
+    pairs = {name: [setting.command(name, log) for log in (setting.log, tenfold)] for name in tools.NAMES}
+    pairs["groups, from 100,000 keys"] = [setting.command("groups", f"--param=keys={keys}") for keys in (10**5, 10**6)]
+    rows = []
+    for name, commands in pairs.items():
+        small, large = (
+            min(once(command, setting.scratch / "out") for _ in range(setting.runs)) for command in commands
+        )
+        rows.append([name, *(f"{cost.seconds:.2f} s, {cost.mib:.0f} MiB" for cost in (small, large))])
+        rows[-1].append(f"{large.seconds / small.seconds:.1f}×")
+    return markdown(["Workload", "Once", "Ten times the input", "Time"], rows)
+
+
+SECTIONS: dict[str, Callable[[Setting], str]] = {"workloads": workloads, "details": details, "growth": growth}
