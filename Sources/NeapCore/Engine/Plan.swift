@@ -116,6 +116,8 @@ package struct StageTraits: OptionSet, Sendable {
   package static let absorbsBackPressure = StageTraits(rawValue: 16)
   /// It starts each of its pipelines once, when it starts itself. Only these may have event time.
   package static let startsChildrenAtOnce = StageTraits(rawValue: 32)
+  /// It can take the state of a stage that had other pipelines.
+  package static let adaptsToSubplans = StageTraits(rawValue: 64)
 }
 
 package final class SourcePlan: PlanPart, @unchecked Sendable {

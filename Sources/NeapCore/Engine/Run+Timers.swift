@@ -24,6 +24,7 @@ extension Run {
 
   func fire(_ timer: TimerHeap.Timer) -> Step? {
     let owner = timer.owner
+    eventCount &+= 1
     removeTimer(of: owner, token: timer.token)
     clock.advance(to: timer.deadline)
     guard let node = owner.actor else { return pull(unsafeDowncast(owner, to: Inlet.self)) }

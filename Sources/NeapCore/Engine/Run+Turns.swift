@@ -87,6 +87,7 @@ extension Run {
         turns.ready.prepend(inlet)
         return .idle(until: nil)
       case .idle: turns.rest(inlet)
+      case .finished where pauses(atEndOf: inlet): turns.ready.prepend(inlet)
       case .finished: end(inlet, .finished)
       }
     } catch {
@@ -112,6 +113,8 @@ extension Run {
     if isObserved, let part = inlet.part {
       options.observer?.part(part, took: SystemClock.monotonic - start, onValue: false)
     }
+    if case .idle = answer { return answer }
+    eventCount &+= 1
     switch answer {
     case .value(let value) where !value.isSound:
       return .badRecord(placed(value.defectFailure, at: nil, origin))

@@ -46,7 +46,7 @@ extension Run {
     var value = value
     if isObserved {
       actor.origin = origin
-      return call(actor, on: value) { [value] in try start.receive(value, &$0) }
+      return call(actor, on: value, isFromChild: start !== actor) { [value] in try start.receive(value, &$0) }
     }
     var link = Unmanaged.passUnretained(start)
     var context = StageContext(run: self, node: actor, origin: origin)
@@ -84,7 +84,8 @@ extension Run {
 
   /// Calls a stage and queues what it does.
   func call(
-    _ node: Node, on record: Value? = nil, errorsAreFatal: Bool = false, _ body: (inout StageContext) throws -> Void
+    _ node: Node, on record: Value? = nil, isFromChild: Bool = false, errorsAreFatal: Bool = false,
+    _ body: (inout StageContext) throws -> Void
   ) {
     var context = StageContext(run: self, node: node, origin: node.origin)
     let start = isObserved ? SystemClock.monotonic : 0
@@ -94,7 +95,9 @@ extension Run {
     } catch {
       abandon(&context, error, record: record, isFatal: errorsAreFatal)
     }
-    if isObserved { options.observer?.part(node.part, took: SystemClock.monotonic - start, onValue: record != nil) }
+    if isObserved {
+      options.observer?.part(node.part, took: SystemClock.monotonic - start, onValue: record != nil && !isFromChild)
+    }
   }
 
   private func commit(_ context: inout StageContext, record: Value?) {

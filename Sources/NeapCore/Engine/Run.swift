@@ -19,6 +19,11 @@ package final class Run {
   package let options: RunOptions
   package let waker: Waker
   package internal(set) var skippedCount = 0
+  /// Grows whenever a source gives something or a timer fires.
+  @exclusivity(unchecked) package internal(set) var eventCount = 0
+  /// Stop once when the only source has ended, before the stages hear of it. See `takeEndOfInput()`.
+  package var pausesAtEndOfInput = false
+  @exclusivity(unchecked) var isAtEndOfInput = false
 
   @exclusivity(unchecked) var stack: ContiguousArray<Work> = []
   @exclusivity(unchecked) var outbox = Queue<(value: Value, origin: Origin)>()

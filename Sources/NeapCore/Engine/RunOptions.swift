@@ -50,6 +50,6 @@ package struct RunOptions {
 package protocol RunObserver: AnyObject {
   func part(_ part: PlanPart, sent value: Value, at time: StreamTime)
   func part(_ part: PlanPart, ended ending: Ending, at time: StreamTime)
-  /// A call has returned after that many nanoseconds. It may have been given a value.
+  /// A call has returned after that many nanoseconds. It may have been given a value from upstream.
   func part(_ part: PlanPart, took nanoseconds: Int64, onValue: Bool)
 }

@@ -19,7 +19,7 @@ struct Series: NestingStage {
 
 extension Plan {
   static func series(of plans: [Plan], _ placement: Placement, label: String = "", rank: Int) -> Plan {
-    let recipe = StageRecipe { Series(plans: plans) }
+    let recipe = StageRecipe(.adaptsToSubplans) { Series(plans: plans) }
     let stage = StagePlan(placement, recipe, arguments: Arguments(), subplans: plans)
     return Plan(.series, [stage], label: label, rank: rank)
   }

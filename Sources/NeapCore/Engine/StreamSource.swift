@@ -24,7 +24,20 @@ struct StreamSource: Source {
     }
   }
 
+  /// The source that goes on from this one with another version of the pipeline, once the handovers are made.
+  func successor(_ plan: Plan, in outer: Run, handovers: inout [Handover]) throws -> StreamSource {
+    var next = StreamSource(plan)
+    next.restored = restored
+    next.inner = try inner?.successor(plan, options: next.options(in: outer), handovers: &handovers)
+    return next
+  }
+
   private func open(in outer: Run) throws -> Run {
+    try restored.map { try Run(plan, options: options(in: outer), restoring: $0, waker: outer.waker) }
+      ?? Run(plan, options: options(in: outer), waker: outer.waker)
+  }
+
+  private func options(in outer: Run) -> RunOptions {
     var options = outer.options
     options.observer = nil
     options.clock = plan.sources.contains { outer.recipe(for: $0).liveness != .recorded } ? options.clock : .virtual
@@ -33,8 +46,7 @@ struct StreamSource: Source {
       outer?.skippedCount += 1
       report(failure)
     }
-    return try restored.map { try Run(plan, options: options, restoring: $0, waker: outer.waker) }
-      ?? Run(plan, options: options, waker: outer.waker)
+    return options
   }
 
   func close() { inner?.cancel() }

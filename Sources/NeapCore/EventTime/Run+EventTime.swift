@@ -71,7 +71,7 @@ extension Run {
       case .wait(let deadline) where isReal: return .idle(until: clock.monotonic(deadline))
       case .wait(let deadline): inlet.virtualTime = deadline
       case .idle: return .idle(until: nil)
-      case .finished: inlet.ending = .finished
+      case .finished: if !pauses(atEndOf: inlet) { inlet.ending = .finished }
       }
     } catch {
       inlet.ending = .failed(StreamFailure(error, as: .failed))

@@ -1,31 +1,8 @@
-extension Run {
-  /// A run that goes on from what `saved()` gave.
-  package convenience init(_ plan: Plan, options: RunOptions, restoring saved: Value, waker: Waker = Waker()) throws {
-    try self.init(empty: plan, options: options, waker: waker)
-    var restoration = Restoration(run: self, predecessor: nil)
-    try restoration.restore(saved)
-  }
-
-  /// A run of another plan that takes over this one's sources and state, between two records. This one is cancelled.
-  ///
-  /// - Throws: If held values would be lost, or state cannot be carried over. This run is then as it was.
-  package func swapped(to plan: Plan, policy: Policy? = nil) throws -> Run {
-    var options = options
-    options.policy = policy ?? options.policy
-    let successor = try Run(empty: plan, options: options, waker: waker)
-    var restoration = Restoration(run: successor, predecessor: self)
-    try restoration.restore(saved(withSources: false))
-    for (old, new) in restoration.handovers { new.source = old.source.take() }
-    cancel()
-    return successor
-  }
-}
-
 /// Fills an empty run from a snapshot, which may be of an earlier version of its plan.
-private struct Restoration {
+struct Restoration {
   let run: Run
   let predecessor: Run?
-  var handovers: [(Inlet, Inlet)] = []
+  var handovers: [Handover] = []
   var plans: [Value] = []
   /// By saved plan and the plan that stands in for it.
   var matches: [[Int]: [Int?]] = [:]
@@ -85,9 +62,11 @@ private struct Restoration {
   private mutating func restoreSource(of inlet: Inlet, _ saved: Value, from old: Inlet?) throws {
     if let state = saved["source"] {
       try explained(inlet.part) { try run.makeSource(of: inlet, restoring: state.detached) }
+    } else if let nested = old?.source as? StreamSource, case .stream(let plan)? = inlet.part?.supply {
+      inlet.source = try nested.successor(plan, in: run, handovers: &handovers)
     } else if let old, old.source != nil {
       guard old.entry == 0 else { throw StreamFailure("the run was not started as one that can be swapped") }
-      handovers.append((old, inlet))
+      handovers.append(Handover(from: old, to: inlet))
     }
   }
 
@@ -115,6 +94,7 @@ private struct Restoration {
     for node in nodes {
       let index = try node.required("index").requireInteger()
       if found.indices.contains(index), let match = found[index] {
+        try checkSubplans(of: plan.stages[match], were: stages[index])
         states[match] = node
       } else {
         try checkNothingIsLost(with: node, among: stages)
@@ -135,11 +115,19 @@ private struct Restoration {
     links[[id, -1]] = inlet
   }
 
+  private func checkSubplans(of stage: StagePlan, were saved: Value) throws {
+    guard !stage.traits.contains(.adaptsToSubplans), stage.subplanLabels != saved[2] else { return }
+    throw StreamFailure("'\(stage.placement.name)' cannot gain or lose a stream while it runs; stop the run first")
+  }
+
   private func checkNothingIsLost(with node: Value, among stages: [Value]) throws {
     guard node["holds"] == true else { return }
     let name = node["index"]?.int.flatMap { stages.indices.contains($0) ? stages[$0][0]?.string : nil }
-    throw StreamFailure(
-      "the values that '\(name ?? "an operator")' holds would be lost; keep it, or stop the run first")
+    throw Self.loss(by: name ?? "an operator")
+  }
+
+  private static func loss(by name: String) -> StreamFailure {
+    StreamFailure("the values that '\(name)' holds would be lost; keep it, or stop the run first")
   }
 
   private mutating func restoreNode(_ saved: Value?, in chain: Chain, at index: Int) throws {
@@ -148,7 +136,7 @@ private struct Restoration {
     if let state = saved["state"], !node.part.traits.contains(.stateless) {
       try explained(node.part) { try node.restore(Snapshot(state.detached)) }
     } else if saved["state"] != nil && saved["holds"] == true {
-      try checkNothingIsLost(with: saved, among: [])
+      throw Self.loss(by: node.part.placement.name)
     } else if !node.part.traits.contains(.stateless) {
       starts.append(.start(node))
     }

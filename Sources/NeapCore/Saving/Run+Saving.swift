@@ -10,6 +10,13 @@ extension Run {
   /// - Throws: If a stage or a source cannot be saved.
   package func saved() throws -> Value { try saved(withSources: true) }
 
+  /// A run that goes on from what `saved()` gave.
+  package convenience init(_ plan: Plan, options: RunOptions, restoring saved: Value, waker: Waker = Waker()) throws {
+    try self.init(empty: plan, options: options, waker: waker)
+    var restoration = Restoration(run: self, predecessor: nil)
+    try restoration.restore(saved)
+  }
+
   func saved(withSources: Bool) throws -> Value {
     settle()
     let writer = SnapshotWriter(run: self, withSources: withSources)

@@ -1,9 +1,8 @@
 extension PlanPart {
   /// Its name, its arguments, and the labels of the pipelines that it may start.
-  var identity: Value {
-    let labels = (self as? StagePlan)?.subplans.map { Value($0.label) } ?? []
-    return [Value(placement.name), placement.json, Value(labels)]
-  }
+  var identity: Value { [Value(placement.name), placement.json, subplanLabels] }
+
+  var subplanLabels: Value { Value((self as? StagePlan)?.subplans.map { Value($0.label) } ?? []) }
 }
 
 extension Plan {
@@ -17,7 +16,7 @@ extension Plan {
   func matches(for saved: [Value]) -> [Int?] {
     var matches = [Int?](repeating: nil, count: saved.count)
     var free = Array(stages.map(\.identity).enumerated())
-    for likeness in [{ $0 }, { [$0[0] ?? .null, $0[2] ?? .null] }] as [(Value) -> Value] {
+    for likeness in [{ $0 }, { [$0[0] ?? .null, $0[2] ?? .null] }, { $0[0] ?? .null }] as [(Value) -> Value] {
       var candidates = Dictionary(grouping: free.reversed()) { likeness($0.element) }
       for index in saved.indices where matches[index] == nil {
         matches[index] = candidates[likeness(saved[index])]?.popLast()?.offset

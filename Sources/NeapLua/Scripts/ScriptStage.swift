@@ -121,7 +121,8 @@ final class ScriptStage: Stage {
 
   func saved() throws -> Snapshot {
     let state = try restoredState ?? instance?.sandbox?.save(slot) ?? .null
-    return Snapshot(Value([state] + timers.all.flatMap { [Value($0.token), $0.name] }))
+    let parts = [state] + timers.all.flatMap { [Value($0.token), $0.name] }
+    return Snapshot(Value(parts), holdsValues: plan.script.callbacks.onFinish)
   }
 
   func restore(_ saved: Snapshot) throws {

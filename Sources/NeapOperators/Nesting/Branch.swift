@@ -8,7 +8,7 @@ struct Branch: NestingStage {
   static let spec = OperatorSpec(
     name: "branch",
     summary: #"Sends every value through each branch, and emits `{"key", "value"}` with the branch's name."#,
-    parameters: [into], traits: .startsChildrenAtOnce,
+    parameters: [into], traits: [.startsChildrenAtOnce, .adaptsToSubplans],
     example: Example(
       #"{"branch": {"into": {"first": [{"first": {}}], "n": [{"count": {}}]}}}"#, from: "[7, 8]",
       to: #"[{"key": "first", "value": 7}, {"key": "n", "value": 2}]"#)
@@ -17,7 +17,8 @@ struct Branch: NestingStage {
   static let aggregateSpec = OperatorSpec(
     name: "aggregate",
     summary: "Sends every value through each branch, and at finish emits an object of their last values.",
-    details: "A branch that has emitted nothing gives null.", parameters: [fields], traits: .startsChildrenAtOnce,
+    details: "A branch that has emitted nothing gives null.", parameters: [fields],
+    traits: [.startsChildrenAtOnce, .adaptsToSubplans],
     example: Example(
       #"{"aggregate": {"fields": {"n": [{"count": {}}], "top": [{"max": {}}]}}}"#, from: "[3, 9, 4]",
       to: #"[{"n": 3, "top": 9}]"#)
@@ -25,8 +26,11 @@ struct Branch: NestingStage {
 
   private let branches: [(name: String, element: Plan)]
   private let aggregates: Bool
-  private var children = ChildList()
+  /// By branch. Nil for those that are not running.
+  private var children: [Int?] = []
   private var lastValues: [Value]
+  /// The branches that a swap has added. They start with the next value.
+  private var unstarted: [Int] = []
 
   private init(_ arguments: Arguments, _ parameter: Parameter<Named<Plan>>, aggregates: Bool) throws {
     branches = arguments[parameter].members
@@ -36,40 +40,59 @@ struct Branch: NestingStage {
   }
 
   mutating func start(_ run: inout StageContext) {
-    children = ChildList(
-      branches.enumerated().map { run.start($1.element, name: aggregates ? Value($0) : Value($1.name)) })
+    children = branches.map { run.start($0.element, name: Value($0.name)) }
   }
 
-  func receive(_ value: Value, _ run: inout StageContext) {
-    for case let child? in children.ids { run.feed(value, to: child) }
+  private mutating func startAddedBranches(_ run: inout StageContext) {
+    for index in unstarted { children[index] = run.start(branches[index].element, name: Value(branches[index].name)) }
+    unstarted = []
   }
 
-  mutating func child(_ child: Child, sent value: Value, _ run: inout StageContext) throws {
+  mutating func receive(_ value: Value, _ run: inout StageContext) {
+    if !unstarted.isEmpty { startAddedBranches(&run) }
+    for case let child? in children { run.feed(value, to: child) }
+  }
+
+  mutating func child(_ child: Child, sent value: Value, _ run: inout StageContext) {
     if aggregates {
-      lastValues[try child.name.requireInteger()] = value
+      if let index = children.firstIndex(of: child.id) { lastValues[index] = value }
     } else {
       run.send(child.labelling(value, run.builder))
     }
   }
 
   mutating func childFinished(_ child: Child, _ run: inout StageContext) {
-    children.forget(child)
-    guard run.childCount == 0 else { return }
+    if let index = children.firstIndex(of: child.id) { children[index] = nil }
+    if run.childCount == 0 && (unstarted.isEmpty || run.upstreamHasEnded) { finish(&run) }
+  }
+
+  private func finish(_ run: inout StageContext) {
     if aggregates { run.send(Value(members: zip(branches, lastValues).map { ($0.name, $1) })) }
     run.end()
   }
 
-  func upstreamEnded(_ ending: Ending, _ run: inout StageContext) {
+  mutating func upstreamEnded(_ ending: Ending, _ run: inout StageContext) {
     guard case .finished = ending else { return run.end(ending) }
-    for case let child? in children.ids { run.close(child) }
+    startAddedBranches(&run)
+    if run.childCount == 0 { finish(&run) }
+    for case let child? in children { run.close(child) }
   }
 
   func saved() -> Snapshot {
-    Snapshot([children.saved, Value(lastValues)], holdsValues: lastValues.contains { !$0.isNull })
+    let rows = branches.indices.filter { !unstarted.contains($0) }.map { index in
+      (branches[index].name, [children[index].map { Value($0) } ?? .null, lastValues[index]] as Value)
+    }
+    return Snapshot(Value(members: rows), holdsValues: lastValues.contains { !$0.isNull })
   }
 
   mutating func restore(_ saved: Snapshot) throws {
-    children = ChildList(saved: try saved.value.required(0))
-    lastValues = try lastValues.indices.map(saved.value.required(1).required)
+    for row in saved.value.parts
+    where row.value[1]?.isNull == false && !branches.contains(where: { $0.name == row.key }) {
+      throw StreamFailure("the value that '\(row.key)' holds would be lost; keep it, or stop the run first")
+    }
+    let rows = branches.map { saved.value[$0.name] }
+    children = rows.map { $0?[0]?.int }
+    lastValues = rows.map { $0?[1]?.detached ?? .null }
+    unstarted = rows.indices.filter { rows[$0] == nil }
   }
 }
