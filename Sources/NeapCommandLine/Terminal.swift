@@ -46,6 +46,14 @@ package struct Terminal: Sendable {
     }
   }
 
+  package func report(any error: any Error) {
+    switch error {
+    case let error as DefinitionError: report(error)
+    case let error as UsageError: report(error: error.problem, fix: error.fix)
+    default: report(error: String(describing: error))
+    }
+  }
+
   package func report(_ message: LogMessage) {
     write(line: message.description, label: message.isWarning ? "warning:" : "", as: .warning)
   }

@@ -1,5 +1,5 @@
 /// A system call that failed.
-package struct SystemError: Error, CustomStringConvertible {
+package struct SystemError: Error, Equatable, CustomStringConvertible {
   package let action: String
   package let code: Int32
 

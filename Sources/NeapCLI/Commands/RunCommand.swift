@@ -3,7 +3,7 @@ import NeapCommandLine
 
 enum RunCommand {
   /// Also those of `neap do`.
-  static let flags = Inputs.flags + Outputs.flags + Loading.flags + Driver.flags
+  static let flags = Inputs.flags + Outputs.flags + Loading.flags + Launch.flags
 
   static let command = Command(
     "run", "DEFINITION [INPUT…]", summary: "Runs a definition on files, or on standard input.",
@@ -21,6 +21,7 @@ enum RunCommand {
 
   static func run(from supply: any DefinitionSupply, on paths: [String], _ invocation: Invocation) throws -> ExitStatus
   {
-    try Driver(supply, inputs: Inputs(paths, invocation), invocation).runToEnd()
+    try Launch(supply, on: paths, invocation).driver()?.runToEnd()
+    return .success
   }
 }

@@ -6,7 +6,7 @@ import NeapIO
 /// `write` throws a `StreamFailure` for a value that it cannot take, which makes that a bad record. Any other error
 /// ends the run.
 protocol Destination: AnyObject {
-  func write(_ value: Value) throws
+  func write(_ value: Value, of run: Run) throws
   /// Writes out what is buffered. Rows that are held back to be aligned may stay, and are then part of `saved()`.
   func flush(releasesHeldRows: Bool) throws
   func finish() throws
@@ -15,4 +15,6 @@ protocol Destination: AnyObject {
   func restore(_ saved: Value) throws
 }
 
-extension RecordWriter: Destination {}
+extension RecordWriter: Destination {
+  func write(_ value: Value, of run: Run) throws { try write(value) }
+}

@@ -12,6 +12,9 @@ struct FileStatus: Equatable {
   init?(path: String) { self.init { stat(path, &$0) } }
   init?(descriptor: Int32) { self.init { fstat(descriptor, &$0) } }
 
+  /// `-` is standard input.
+  init?(input path: String) { if path == "-" { self.init(descriptor: STDIN_FILENO) } else { self.init(path: path) } }
+
   private init?(_ ask: (inout stat) -> Int32) {
     var status = stat()
     guard ask(&status) == 0 else { return nil }
@@ -26,5 +29,4 @@ struct FileStatus: Equatable {
   }
 
   var isRegular: Bool { mode & S_IFMT == S_IFREG }
-  var isPipe: Bool { mode & S_IFMT == S_IFIFO }
 }

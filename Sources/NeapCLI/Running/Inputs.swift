@@ -56,6 +56,13 @@ struct Inputs {
     }
   }
 
+  /// Finds a missing file before any work is done, or any output replaced.
+  func checkPresence(for plan: Plan) throws(SystemError) {
+    for path in paths(readBy: plan) where path != "-" && !reading.follows && access(path, R_OK) != 0 {
+      throw SystemError("cannot read \(path)")
+    }
+  }
+
   private func paths(named name: String) -> [String] {
     name.isEmpty ? (paths.isEmpty ? ["-"] : paths) : named[name].map { [$0] } ?? []
   }

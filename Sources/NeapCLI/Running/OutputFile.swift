@@ -8,8 +8,6 @@ final class OutputFile {
     /// Beside any file of that name, until `commit()`.
     case staged
     case inPlace
-    /// In place, keeping what is there for `rewind(to:)`.
-    case resumed
   }
 
   let descriptor: Int32
@@ -20,7 +18,7 @@ final class OutputFile {
   /// Where it is until `commit()`, if it is staged.
   private(set) var stagingPath: String?
 
-  /// `-` is standard output.
+  /// A file in place keeps what it holds. `-` is standard output.
   init(_ path: String, _ manner: Manner) throws {
     name = path == "-" ? "standard output" : path
     let status = FileStatus(path: path)
@@ -41,8 +39,9 @@ final class OutputFile {
     if flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK {
       throw UsageError("another run is writing \(path)", fix: "stop that run, or write to another file")
     }
-    if let status, stagingPath != nil { fchmod(descriptor, status.mode & 0o777) }
-    if manner != .resumed { try truncate(to: 0) }
+    guard stagingPath != nil else { return }
+    if let status { fchmod(descriptor, status.mode & 0o777) }
+    try truncate(to: 0)
   }
 
   /// Beside the file itself, if the path is a link to it.
@@ -69,7 +68,7 @@ final class OutputFile {
   /// Whether it is a pipe that nobody reads any more.
   var isAbandoned: Bool {
     var state = pollfd(fd: descriptor, events: 0, revents: 0)
-    return poll(&state, 1, 0) == 1 && FileStatus(descriptor: descriptor)?.isPipe == true
+    return poll(&state, 1, 0) == 1 && state.revents & Int16(POLLERR | POLLHUP) != 0
   }
 
   var terminal: Terminal { Terminal(descriptor: descriptor) }
@@ -78,6 +77,9 @@ final class OutputFile {
   func write(_ text: String) throws(SystemError) {
     guard terminal.write(unescaped: text) || errno == EPIPE else { throw SystemError("cannot write \(name)") }
   }
+
+  /// What a write throws once it is abandoned.
+  var closedPipe: SystemError { SystemError("cannot write \(name)", code: EPIPE) }
 
   /// Closes the file, which is when some file systems report a failed write, and gives it its name.
   func commit() throws(SystemError) {

@@ -40,10 +40,18 @@ struct Outputs {
     }
   }
 
-  /// Adds the files that will be written.
-  func add(to check: inout OverwriteCheck, _ manner: OutputFile.Manner) throws(UsageError) {
+  /// All that decides how values are spelled. A file is not to be continued in another form.
+  var form: Value {
+    [
+      Value(format.rawValue), Value(showsTime), Value((writing.columns ?? []).map { Value($0) }),
+      Value(Int(writing.delimiter ?? 0)),
+    ]
+  }
+
+  /// Adds the files that may be written.
+  func add(to check: inout OverwriteCheck) throws(UsageError) {
     try check.willWrite(path, as: path == "-" ? "standard output" : "--output \(path)")
-    if path != "-" && manner == .staged {
+    if path != "-" {
       let staging = OutputFile.stagingPath(of: path)
       try check.willWrite(staging, as: "the unfinished output \(staging)")
     }
