@@ -34,7 +34,7 @@ package final class PackResolver: OperatorResolver {
 
   package func spec(named name: String, loader: Loader) throws -> OperatorSpec? {
     let packName = String(name.prefix { $0 != "." })
-    guard packName != name else { return nil }
+    guard packName != name, loader.registry.swiftPacks[packName] == nil else { return nil }
     if let pack = try pack(named: packName, loader: loader) { return try pack.spec(named: name, loader: loader) }
     guard nearestName(to: name, among: names + loader.registry.operators.keys) == nil else { return nil }
     throw ExpressionProblem("no pack is named '\(packName)', so no operator is named '\(name)'", fix: whereToPutPacks)
@@ -46,6 +46,11 @@ package final class PackResolver: OperatorResolver {
         let text = try wanted.string()
         guard let requirement = VersionRequirement(text) else {
           throw wanted.error("'\(text)' is no range of versions", fix: #"write one such as "^1.2" or ">=1.2 <3""#)
+        }
+        if let version = loader.registry.swiftPacks[name] {
+          if requirement.accepts(version) { return }
+          throw wanted.error(
+            "\(name) \(text) is required, but this program has version \(version)", fix: "change the range")
         }
         guard let pack = try pack(named: name, loader: loader) else {
           let near = nearestName(to: name, among: available.map(\.name)).map { "change it to '\($0)'" }

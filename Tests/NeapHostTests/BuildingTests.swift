@@ -54,6 +54,25 @@ import Testing
     }
   }
 
+  @Test func aSwiftPackHasAVersionAndHidesItsNamesake() throws {
+    var registry = Registry.standard
+    let half = OperatorSpec.transforming(name: "stats.half", summary: "Halves.") { (number: Double, _) in number / 2 }
+    registry.register(pack: "stats", version: "2.1.0", operators: [half])
+    func outcome(_ range: String, _ name: String) -> String {
+      let json = #"{"packs": {"stats": "\#(range)"}, "operators": [{"\#(name)": {}}]}"#
+      return message { try StreamDefinition(json: json, registry: registry).run([3], as: Double.self) }
+    }
+    same(outcome("^2", "stats.half"), "no error, but [1.5]")
+    same(outcome("^1", "stats.half").contains("stats ^1 is required, but this program has version 2.1.0"), true)
+    same(outcome("^2", "stats.ewma").contains("no operator is named 'stats.ewma'"), true)
+  }
+
+  @Test func aBundledPacksShortFormIsSpelledOut() throws {
+    let built = StreamDefinition(operators: [.named("stats.ewma", ["alpha": 0.5])])
+    same(built, try pipeline(#"{"stats.ewma": 0.5}"#))
+    same(try built.run([2, 4]), [2.0, 3.0])
+  }
+
   @Test func closuresAreOperatorsAndFunctions() throws {
     let step = Parameter<Int>("step", summary: "What to add.")
     var registry = Registry.standard

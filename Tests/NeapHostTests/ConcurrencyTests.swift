@@ -38,6 +38,7 @@ import Testing
     for index in stride(from: 0, to: 100, by: 4) { try await subscriptions[index].swap(to: successor) }
     _ = try await done.awaiting(Self.senders)
     subject.finish()
+    for subscription in subscriptions { subscription.request(.max(1)) }
     for reader in readers { reader.cancel() }
     for reader in readers { await #expect(throws: CancellationError.self) { try await reader.value } }
 

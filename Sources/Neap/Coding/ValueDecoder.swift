@@ -73,7 +73,7 @@ struct ValueDecoder: Decoder, SingleValueDecodingContainer {
   }
 }
 
-private struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
+struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
   let decoder: ValueDecoder
   /// Finding a key takes a walk through the object, so one that is read whole is indexed.
   private let index = Index()
@@ -122,7 +122,7 @@ private struct ObjectDecoder<Key: CodingKey>: KeyedDecodingContainerProtocol {
   }
 }
 
-private struct ArrayDecoder: UnkeyedDecodingContainer {
+struct ArrayDecoder: UnkeyedDecodingContainer {
   let decoder: ValueDecoder
   let elements: [Value]
   var currentIndex = 0

@@ -112,7 +112,7 @@ private protocol Unordered {}
 
 extension Dictionary: Unordered {}
 
-private struct ObjectEncoder<Key: CodingKey>: KeyedEncodingContainerProtocol {
+struct ObjectEncoder<Key: CodingKey>: KeyedEncodingContainerProtocol {
   let encoder: ValueEncoder
 
   var codingPath: [any CodingKey] { encoder.codingPath }
@@ -139,7 +139,7 @@ private struct ObjectEncoder<Key: CodingKey>: KeyedEncodingContainerProtocol {
   }
 }
 
-private struct ArrayEncoder: UnkeyedEncodingContainer {
+struct ArrayEncoder: UnkeyedEncodingContainer {
   let encoder: ValueEncoder
 
   var codingPath: [any CodingKey] { encoder.codingPath }

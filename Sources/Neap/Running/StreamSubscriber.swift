@@ -8,7 +8,9 @@ public protocol StreamSubscriber<Input>: Sendable {
   /// Takes a value, and says how many more it wants on top of those it has asked for.
   func receive(_ value: Input) -> Demand
 
-  /// Called once, after the last value, unless the run is cancelled. It needs no demand, but waits behind values that do.
+  /// Called once, after the last value, unless the run is cancelled.
+  ///
+  /// An operator's ending needs no demand. That of an input is found only when the input is read, which does.
   func receive(ending: Ending)
 }
 

@@ -2,7 +2,7 @@
 ///
 /// It is a value: what is registered in one copy is not seen by another.
 public struct Registry: Sendable {
-  package private(set) var operators: [String: OperatorSpec] = [:]
+  package var operators: [String: OperatorSpec] = [:]
   package private(set) var sources: [String: SourceSpec] = [:]
   package var expressionCompiler: (any ExpressionCompiler)?
   /// Makes what finds operators that are not registered, for one definition.
