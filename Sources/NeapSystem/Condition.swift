@@ -27,6 +27,13 @@ package final class Condition: @unchecked Sendable {
     return try body()
   }
 
+  /// Lets go of the lock for a while, inside `withLock`.
+  package func withoutLock<Result>(_ body: () -> Result) -> Result {
+    pthread_mutex_unlock(mutex)
+    defer { pthread_mutex_lock(mutex) }
+    return body()
+  }
+
   /// Lets go of the lock until a broadcast, or until `SystemClock.monotonic` reaches the deadline.
   ///
   /// It may return early, so call it in a loop, inside `withLock`.

@@ -60,7 +60,9 @@ class Inlet: Link {
   let recipe: SourceRecipe
   @exclusivity(unchecked) final unowned(unsafe) var chain: Chain?
   @exclusivity(unchecked) final var source: (any Source)?
-  /// The index of the stage that takes its values. Those before it are run by the source itself.
+  /// The number of stages that the source may run itself.
+  @exclusivity(unchecked) final var headLength = 0
+  /// The index of the stage that takes the source's last answer.
   @exclusivity(unchecked) final var entry = 0
   var isIdle = false
 

@@ -161,6 +161,8 @@ package struct SourceRecipe: Sendable {
   /// A second source gives the stream from its start again.
   package var canRestart: Bool
   package let make: @Sendable () throws -> any Source
+  /// Used instead in a run that `follows`.
+  package var makeFollowing: (@Sendable () throws -> any Source)?
 
   package init(
     _ liveness: Liveness = .recorded, canRestart: Bool = true, make: @escaping @Sendable () throws -> any Source

@@ -12,12 +12,13 @@ extension Run {
   }
 
   func makeSource(of inlet: Inlet, restoring saved: Value? = nil) throws {
-    inlet.source = try inlet.recipe.make()
+    inlet.source = try (options.follows ? inlet.recipe.makeFollowing ?? inlet.recipe.make : inlet.recipe.make)()
     if let saved { try inlet.source?.restore(Snapshot(saved)) }
     guard options.threads > 1, var source = inlet.source as? any ParallelSource else { return }
     let head = PerRecordPlan(stages: parallelHead(of: inlet), policy: options.policy)
     inlet.source = nil
-    if source.takeOver(head, threads: options.threads) { inlet.entry = head.stages.count }
+    source.offer(head, threads: options.threads)
+    inlet.headLength = head.stages.count
     inlet.source = source
   }
 

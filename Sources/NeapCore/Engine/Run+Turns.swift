@@ -53,9 +53,9 @@ extension Run {
   /// A seed's burst is endless. It is in memory already and must keep its order, so no pause stops it.
   @discardableResult func pull(_ inlet: Inlet, burst: Int = 0) -> Step? {
     guard let chain = inlet.chain else { return nil }
-    let target = chain.link(at: inlet.entry)
+    let first = chain.link(at: 0)
     let isSeed = burst == .max
-    if !isSeed, !inputsAreFinished, let blocker = blocker(from: target) {
+    if !isSeed, !inputsAreFinished, let blocker = blocker(from: first) {
       turns.park(inlet, behind: blocker)
       return nil
     }
@@ -64,7 +64,7 @@ extension Run {
       var answer = inputsAreFinished && !isSeed ? .finished : try ask(inlet)
       // While a source is all there is to attend to, its next turn comes at once, so it need not queue for it.
       while burst == 0, case .value(let value) = answer, isUnrivalled {
-        deliver(value, origin, to: target)
+        deliver(value, origin, to: inlet.entry == 0 ? first : chain.link(at: inlet.entry))
         guard stack.isEmpty, outbox.isEmpty, isUnrivalled else {
           turns.ready.append(inlet)
           return nil
@@ -77,7 +77,7 @@ extension Run {
       case .value(let value):
         pullAgain(inlet, burst: burst)
         if isObserved, let part = inlet.part { options.observer?.part(part, sent: value, at: timelineTime) }
-        deliver(value, origin, to: target)
+        deliver(value, origin, to: inlet.entry == 0 ? first : chain.link(at: inlet.entry))
       case .badRecord(let failure):
         guard skip(failure, at: inlet.part) else { throw failure }
         pullAgain(inlet, burst: burst)
@@ -110,6 +110,7 @@ extension Run {
     var context = SourceContext(run: self, ownTime: time)
     let start = isObserved ? SystemClock.monotonic : 0
     let answer = try inlet.source?.next(&context) ?? .finished
+    inlet.entry = context.isPastHead ? inlet.headLength : 0
     if isObserved, let part = inlet.part {
       options.observer?.part(part, took: SystemClock.monotonic - start, onValue: false)
     }

@@ -46,6 +46,8 @@ public struct SourceContext: ~Copyable {
   unowned(unsafe) let run: Run
   /// A source that drives event time cannot also wait on it, so it has a clock of its own.
   let ownTime: StreamTime?
+  /// The value about to be given has been through the stages that a `ParallelSource` was offered.
+  package var isPastHead = false
 
   /// The time on the run's clock.
   public var now: StreamTime { ownTime ?? run.now }
@@ -95,11 +97,12 @@ public final class Waker: Sendable {
 
 /// A source that can take a stream's first stages off the run's thread.
 package protocol ParallelSource: Source {
-  /// Asks the source to answer with what comes out of these stages, in input order, and not with its own records.
+  /// Lets the source run any record through these stages itself, of which there may be none.
   ///
-  /// Called before the first pull and after any restore. There may be no stages.
-  /// - Returns: Whether it will.
-  mutating func takeOver(_ head: PerRecordPlan, threads: Int) -> Bool
+  /// It drops the record if nothing comes out, and answers with the result, `isPastHead`, if one value does. Any other
+  /// record it gives as it is, so that a checkpoint never falls between the results of one.
+  /// Called before the first pull and after any restore.
+  mutating func offer(_ head: PerRecordPlan, threads: Int)
 }
 
 /// The values of an array, numbered from 1 as lines of an input if that has a name.
