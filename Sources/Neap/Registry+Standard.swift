@@ -1,5 +1,6 @@
 import NeapCore
 import NeapExpressions
+import NeapIO
 import NeapLua
 import NeapOperators
 import NeapPacks
@@ -10,6 +11,7 @@ extension Registry {
     var registry = Registry()
     registry.registerBuiltIns()
     registry.registerLua()
+    registry.register(FileSource.spec)
     registry.expressionCompiler = ExpressionDispatcher(lua: LuaExpressionCompiler())
     registry.packSearch = PackSearch()
     return registry

@@ -1,12 +1,19 @@
+import NeapSystem
+
 /// Bytes that grow at the end, without the checks that an array makes on each access.
 final class ByteBuffer {
   @exclusivity(unchecked) private var start: UnsafeMutablePointer<UInt8>
   @exclusivity(unchecked) private var capacity: Int
   @exclusivity(unchecked) private(set) var count = 0
 
-  init(capacity: Int = 256) { (start, self.capacity) = (.allocate(capacity: capacity), capacity) }
+  init(capacity: Int = 256) { (start, self.capacity) = (Self.resized(nil, to: capacity), capacity) }
 
-  deinit { start.deallocate() }
+  convenience init(copying bytes: Bytes) {
+    self.init(capacity: bytes.count)
+    append(bytes)
+  }
+
+  deinit { free(start) }
 
   /// Valid until the buffer is changed or freed.
   var bytes: Bytes { Bytes(start: start, count: count) }
@@ -32,7 +39,7 @@ final class ByteBuffer {
 
   func append(_ text: String) {
     var text = text
-    text.withUTF8(append)
+    text.withUTF8 { append($0) }
   }
 
   func truncate(to length: Int = 0) { count = min(count, length) }
@@ -47,9 +54,12 @@ final class ByteBuffer {
 
   private func grow(to needed: Int) {
     capacity = max(needed, 2 * capacity)
-    let moved = UnsafeMutablePointer<UInt8>.allocate(capacity: capacity)
-    moved.initialize(from: start, count: count)
-    start.deallocate()
-    start = moved
+    start = Self.resized(start, to: capacity)
+  }
+
+  /// `realloc` moves a large block without holding it twice.
+  private static func resized(_ memory: UnsafeMutableRawPointer?, to size: Int) -> UnsafeMutablePointer<UInt8> {
+    guard let moved = realloc(memory, max(size, 1)) else { fatalError("out of memory") }
+    return moved.assumingMemoryBound(to: UInt8.self)
   }
 }

@@ -35,4 +35,22 @@ extension Bytes {
     }
     return UnsafeRawPointer(found) - UnsafeRawPointer(baseAddress)
   }
+
+  /// The end of the line that `start` is in, and the start of the next. A line ends with LF, CRLF or CR.
+  func lineEnd(from start: Int) -> (end: Int, next: Int)? {
+    guard let end = self[start...].firstIndex(where: \.isLineEnd) else { return nil }
+    return (end, end + (self[end] == .carriageReturn && end + 1 < count && self[end + 1] == .lineFeed ? 2 : 1))
+  }
+
+  /// The number of characters, if this is UTF-8.
+  var characterCount: Int { reduce(0) { $0 &+ ($1 & 0xC0 == 0x80 ? 0 : 1) } }
+
+  var trimmingBlanks: Bytes {
+    var (start, end) = (0, count)
+    while start < end, self[start].isBlank { start += 1 }
+    while start < end, self[end - 1].isBlank { end -= 1 }
+    return part(start..<end)
+  }
+
+  var hasByteOrderMark: Bool { starts(with: [0xEF, 0xBB, 0xBF]) }
 }

@@ -6,21 +6,25 @@ import NeapSystem
 /// A failed write throws a `SystemError`. A value that the format cannot hold throws a `StreamFailure`, and none of it
 /// is written.
 package final class RecordWriter {
-  private static let blockSize = 64 << 10
-
   private let descriptor: Int32
   private let name: String
   private let buffer = ByteBuffer(capacity: blockSize + 4096)
   private let encoder: any RecordEncoder
+  /// Raw text must not drive a terminal.
+  private let escapesControls: Bool
 
   package init(
     format: OutputFormat, options: WritingOptions = WritingOptions(), descriptor: Int32, name: String,
     log: @escaping (LogMessage) -> Void = { _ in }
   ) {
     (self.descriptor, self.name) = (descriptor, name)
+    escapesControls = [.csv, .tsv, .lines].contains(format) && isatty(descriptor) == 1
     encoder =
       switch format {
-      case .jsonl, .csv, .tsv, .table: JSONLinesEncoder()
+      case .jsonl: JSONLinesEncoder()
+      case .csv: CSVEncoder(options, delimiter: options.delimiter ?? .comma)
+      case .tsv: CSVEncoder(options, delimiter: options.delimiter ?? .tab)
+      case .table: TableEncoder(options)
       case .json: JSONArrayEncoder()
       case .lines: LinesEncoder()
       }
@@ -28,7 +32,7 @@ package final class RecordWriter {
 
   package func write(_ value: Value) throws {
     try encoder.encode(value, into: buffer)
-    if buffer.count >= Self.blockSize { try send() }
+    if buffer.count >= blockSize { try send() }
   }
 
   /// Writes out what is buffered.
@@ -52,6 +56,11 @@ package final class RecordWriter {
   package func restore(_ saved: Value) throws { try encoder.restore(saved) }
 
   private func send() throws(SystemError) {
+    if escapesControls {
+      let text = String(decoding: buffer.bytes, as: UTF8.self).escapingControls(keepingLayout: true)
+      buffer.truncate()
+      buffer.append(text)
+    }
     var sent = 0
     defer { buffer.removeFirst(sent) }
     while sent < buffer.count {

@@ -1,0 +1,108 @@
+import NeapCore
+
+/// The part of a file's text that has been read and not yet used, as UTF-8 without a byte-order mark.
+///
+/// Offsets count in that text, whatever the file's own compression and encoding.
+final class TextWindow {
+  /// What the first bytes have yet to tell.
+  private enum Question {
+    case compression, encoding, byteOrderMark
+  }
+
+  /// The most bytes that `head` holds.
+  static let headSize = 1024
+
+  let name: String
+  /// Of the window's first byte.
+  private(set) var offset = 0
+  /// The first bytes of those before the window.
+  private(set) var head: [UInt8] = []
+  /// What the last call of `fill` found.
+  private(set) var arrival = Arrival.bytes
+  private var stream: any ByteStream
+  private let encoding: TextEncoding?
+  private var question: Question? = .compression
+  private let buffer = ByteBuffer()
+  private var used = 0
+
+  init(_ stream: any ByteStream, name: String, encoding: TextEncoding?) {
+    (self.stream, self.name, self.encoding) = (stream, name, encoding)
+  }
+
+  /// Valid until the next `fill`.
+  var bytes: Bytes { buffer.bytes.part((question == nil ? used : buffer.count)...) }
+
+  var isAtEnd: Bool { arrival == .end }
+
+  @discardableResult func fill() throws -> Arrival {
+    buffer.removeFirst(used)
+    used = 0
+    arrival = try stream.read(into: buffer)
+    while let question, isAtEnd || canAnswer(question) { try answer(question) }
+    return arrival
+  }
+
+  func discard(_ count: Int) {
+    if offset < Self.headSize { head += bytes.prefix(min(count, Self.headSize - offset)) }
+    used += count
+    offset += count
+  }
+
+  /// Reads until the window holds that many bytes, and says whether it does.
+  func hold(_ count: Int) throws -> Bool {
+    while bytes.count < count, try fill() == .bytes {}
+    return bytes.count >= count
+  }
+
+  /// Moves the window forward to an offset, and says whether the text may reach that far.
+  func advance(to target: Int) throws -> Bool {
+    while true {
+      discard(min(bytes.count, target - offset))
+      if offset >= Self.headSize, offset < target, stream.skip(target - offset) { offset = target }
+      if offset == target { return true }
+      guard try hold(1) else { return false }
+    }
+  }
+
+  /// A short first line must come out at once, so no more is waited for than is needed.
+  private func canAnswer(_ question: Question) -> Bool {
+    let start = buffer.bytes
+    return start.count >= 8 || start.last == .lineFeed && start.allSatisfy { $0 != 0 && $0 < 0xFE && $0 != 0x1F }
+      || question == .byteOrderMark && start.count >= (start.first == 0xEF ? 3 : 1)
+  }
+
+  private func answer(_ question: Question) throws {
+    let start = buffer.bytes
+    switch question {
+    case .compression:
+      self.question = .encoding
+      if start.starts(with: GunzipStream.magic) { try read(through: GunzipStream(stream, start: start, name: name)) }
+    case .encoding:
+      self.question = .byteOrderMark
+      if let fix = ForeignFormat.explain(start) { throw StreamFailure(.unreadable, "cannot read \(name): \(fix)") }
+      let found = encoding == .utf16 ? Self.byteOrder(of: start) ?? .utf16LittleEndian : encoding
+      if let other = found ?? Self.byteOrder(of: start), other != .utf8 {
+        try read(through: TranscodingStream(stream, start: start, from: other))
+      }
+    case .byteOrderMark:
+      self.question = nil
+      if start.hasByteOrderMark { used = 3 }
+    }
+  }
+
+  private func read(through layer: any ByteStream) throws {
+    stream = layer
+    buffer.truncate()
+    arrival = try stream.read(into: buffer)
+  }
+
+  /// Of UTF-16, by its mark or by the zero halves of its first characters.
+  private static func byteOrder(of start: Bytes) -> TextEncoding? {
+    if start.starts(with: [0xFF, 0xFE]) { return .utf16LittleEndian }
+    if start.starts(with: [0xFE, 0xFF]) { return .utf16BigEndian }
+    guard start.count >= 2 else { return nil }
+    let zeros = start.prefix(4).map { $0 == 0 }
+    if [false, true, false, true].starts(with: zeros) { return .utf16LittleEndian }
+    return [true, false, true, false].starts(with: zeros) ? .utf16BigEndian : nil
+  }
+}

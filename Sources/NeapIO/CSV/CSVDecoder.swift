@@ -1,0 +1,112 @@
+import CNeapJSON
+import NeapCore
+
+/// Turns rows into objects.
+final class CSVDecoder: RowDecoder {
+  private let dialect: CSVDialect
+  private let builder = ValueBuilder()
+  /// Holds an object with every column, from which keys are copied as they are spelled.
+  private let header = ValueBuilder()
+  private let scratch = ByteBuffer()
+  @exclusivity(unchecked) private var warning: Record.Warning?
+
+  init(_ dialect: CSVDialect) {
+    self.dialect = dialect
+    header.object { for column in dialect.columns { header.add(column, .null) } }
+  }
+
+  func record(in text: Bytes, at cursor: inout Cursor) -> Record? {
+    while cursor.offset < text.count {
+      let start = cursor
+      warning = nil
+      let (row, cells) = build(from: text, at: start.offset)
+      (cursor.offset, cursor.line) = (row.next, cursor.line + row.lines)
+      guard cells != nil || row.fault != nil else { continue }
+      let answer = answer(for: text.part(start.offset..<row.end), cells: cells ?? 0, fault: row.fault)
+      return Record(answer: answer, line: start.line, next: cursor, warning: warning)
+    }
+    return nil
+  }
+
+  private func answer(for row: Bytes, cells: Int, fault: CSVSyntax.Fault?) -> SourceAnswer {
+    if let fault { return .unreadable(fault.rawValue, text: row) }
+    guard cells <= dialect.columns.count else {
+      let fix = "quote a cell that holds the delimiter, or see --delimiter and --skip-rows"
+      return .unreadable("the row has \(cells) cells, and the header has \(dialect.namedCount); \(fix)", text: row)
+    }
+    if builder.raw.pointee.repaired {
+      guard dialect.allowsWindows1252 else {
+        return .unreadable("the text is not UTF-8; name its encoding with --encoding", text: row)
+      }
+      let converted = ByteBuffer()
+      converted.append(windows1252: row)
+      withExtendedLifetime(converted) { _ = build(from: converted.bytes, at: 0) }
+      warning = .windows1252
+    }
+    return .value(Value(built: builder.raw))
+  }
+
+  /// Leaves the row's record in the builder. The number of cells is nil if all are blank.
+  private func build(from text: Bytes, at start: Int) -> (CSVSyntax.Row, cells: Int?) {
+    let (out, names) = (builder.raw, nj_built(header.raw))
+    let (named, width) = (dialect.namedCount, dialect.columns.count)
+    var (count, isBlank) = (0, true)
+    nj_reset(out)
+    nj_begin(out, .NJ_OBJECT)
+    let row = dialect.syntax.row(in: text, from: start) { cell in
+      count += 1
+      isBlank = isBlank && cell.isBlank
+      guard count <= named || count <= width && !cell.isBlank else { return }
+      nj_copy_key(out, nj_ref(text: names.text, node: names.node + count))
+      add(cell, to: out)
+    }
+    guard !isBlank else { return (row, nil) }
+    for missing in min(count, named)..<named {
+      nj_copy_key(out, nj_ref(text: names.text, node: names.node + missing + 1))
+      add(CSVSyntax.Cell(text: text.part(0..<0)), to: out)
+    }
+    nj_end(out)
+    return (row, count)
+  }
+
+  @inline(__always) private func add(_ cell: CSVSyntax.Cell, to out: UnsafeMutablePointer<nj_builder>) {
+    let text = dialect.trimsCells && !cell.isQuoted ? cell.text.trimmingBlanks : cell.text
+    if dialect.infersTypes {
+      guard !text.isEmpty else { return nj_null(out) }
+      if addNumber(text.trimmingBlanks, to: out) { return }
+    }
+    let content = cell.hasQuotes ? cell.content(using: scratch) : text
+    nj_string(out, content.baseAddress, content.count)
+  }
+
+  @inline(__always) private func addNumber(_ text: Bytes, to out: UnsafeMutablePointer<nj_builder>) -> Bool {
+    if dialect.groupsThousands, addGroupedNumber(text, to: out) { return true }
+    guard let number = CSVNumber(text) else { return false }
+    let isPlain =
+      number.mark == nil || number.mark == dialect.decimalMark || number.mark == .point && !number.isAmbiguous
+    guard isPlain else {
+      if !dialect.groupsThousands { warning = .otherDecimalMark }
+      return false
+    }
+    let spelling = number.mark == .comma ? respelled(text, dropping: nil) : text
+    nj_number(out, spelling.baseAddress, spelling.count, number.kind)
+    return true
+  }
+
+  private func addGroupedNumber(_ text: Bytes, to out: UnsafeMutablePointer<nj_builder>) -> Bool {
+    let separator: UInt8 = dialect.decimalMark == .point ? .comma : .point
+    guard CSVNumber.isGrouped(text, by: separator),
+      !text.drop(while: { $0 != dialect.decimalMark }).contains(separator),
+      let number = CSVNumber(respelled(text, dropping: separator))
+    else { return false }
+    nj_number(out, scratch.bytes.baseAddress, scratch.count, number.kind)
+    return true
+  }
+
+  /// With a point for a comma.
+  private func respelled(_ text: Bytes, dropping separator: UInt8?) -> Bytes {
+    scratch.truncate()
+    for byte in text where byte != separator { scratch.append(byte == .comma ? .point : byte) }
+    return scratch.bytes
+  }
+}

@@ -1,0 +1,23 @@
+import NeapCore
+
+/// All that the top of a CSV file has told about its rows.
+struct CSVDialect: RowFormat, Codable {
+  var delimiter: UInt8
+  var columns: [String] = []
+  /// The columns after these have no name, and are left out of a record where they are empty.
+  var namedCount = 0
+  /// Spaces follow each delimiter and are no part of a cell.
+  var trimsCells = false
+  var infersTypes = true
+  var decimalMark = UInt8.point
+  /// The user has named the decimal mark, so the other one parts thousands.
+  var groupsThousands = false
+  /// A row that is not UTF-8 is in Windows-1252.
+  var allowsWindows1252 = false
+
+  var syntax: CSVSyntax { CSVSyntax(delimiter: delimiter) }
+
+  func endOfRows(in text: Bytes, scan: inout RowScan) -> Int? { syntax.endOfRows(in: text, scan: &scan) }
+  func endOfLine(in text: Bytes) -> Int? { text.lineEnd(from: 0)?.next }
+  func makeDecoder(isAtStart: Bool) -> any RowDecoder { CSVDecoder(self) }
+}

@@ -1,0 +1,86 @@
+/// The first rows of a file as one delimiter splits them. It points into the text that it was made from.
+struct CSVSample {
+  struct Row {
+    let cells: [CSVSyntax.Cell]
+    /// Where it starts, and where the next row does.
+    let start: Cursor, next: Cursor
+    let fault: CSVSyntax.Fault?
+    let followsBlankRow: Bool
+    /// The number of cells up to the last that holds something.
+    let extent: Int
+
+    var numberCount: Int { cells.count(where: \.isNumber) }
+    var isComment: Bool { cells[0].text.first == UInt8(ascii: "#") }
+  }
+
+  private static let mostRows = 200
+  private static let mostTitles = 40
+
+  let delimiter: UInt8
+  /// Without blank ones.
+  private(set) var rows: [Row] = []
+  /// The number of rows above the header.
+  private(set) var titleCount = 0
+  /// Whether the text held a whole row after those that were wanted.
+  private(set) var isFull = false
+
+  init(_ text: Bytes, from start: Cursor, delimiter: UInt8, isWhole: Bool, findsTitles: Bool) {
+    self.delimiter = delimiter
+    let syntax = CSVSyntax(delimiter: delimiter)
+    var (cursor, followsBlankRow) = (start, false)
+    while cursor.offset < text.count, !isFull {
+      var cells: [CSVSyntax.Cell] = []
+      let row = syntax.row(in: text, from: cursor.offset) { cells.append($0) }
+      let mayGoOn = row.fault == .openQuote || row.next == text.count && text.last != .lineFeed
+      if mayGoOn && !isWhole { break }
+      let next = Cursor(offset: row.next, line: cursor.line + row.lines)
+      if row.fault == .openQuote { cells = [CSVSyntax.Cell(text: text.part(cursor.offset..<row.end))] }
+      let extent = cells.lastIndex { !$0.isBlank }.map { $0 + 1 }
+      if let extent {
+        rows.append(
+          Row(
+            cells: cells, start: cursor, next: next, fault: row.fault, followsBlankRow: followsBlankRow, extent: extent)
+        )
+      }
+      (cursor, followsBlankRow) = (next, extent == nil)
+      isFull = rows.count >= Self.mostRows || rows.count >= 2 && cursor.offset >= blockSize
+    }
+    if findsTitles { titleCount = countTitles() }
+  }
+
+  /// The header and the rows under it.
+  var table: ArraySlice<Row> { rows[titleCount...] }
+
+  /// How well the delimiter explains the rows, or nil if it makes no table of them.
+  var score: Int? {
+    guard let width = table.first?.cells.count, width > 1 else { return nil }
+    return table.reduce(0) { score, row in
+      let fits = row.cells.count == width || row.cells.count == width + 1 && row.extent <= width
+      return score + (row.fault != nil ? -2 : fits ? 2 : row.cells.count > width ? -1 : 0)
+    }
+  }
+
+  /// Rows are titles if they are unlike the table, stand apart from it, and have a row of names under them.
+  private func countTitles() -> Int {
+    guard let extent = Self.commonest(rows.map(\.extent)), let width = Self.commonest(rows.map(\.cells.count)),
+      extent > 1,
+      let count = rows.prefix(Self.mostTitles).firstIndex(where: { $0.extent >= extent && $0.cells.count <= width }),
+      count > 0
+    else { return 0 }
+    let (titles, header) = (rows[..<count], rows[count])
+    let isSetOff = header.followsBlankRow || titles.allSatisfy { $0.isComment || $0.cells.count == 1 }
+    if isSetOff { return header.cells[0].isNumber || count == rows.count - 1 && header.numberCount > 0 ? 0 : count }
+    // A padded title looks like a header with empty names, so more evidence is wanted.
+    let hasData = rows[(count + 1)...].contains { $0.numberCount > 0 } || extent > 2 && count < rows.count - 1
+    return header.numberCount == 0 && hasData && titles.allSatisfy { 2 * $0.extent <= extent } ? count : 0
+  }
+
+  /// The larger wins a tie.
+  private static func commonest(_ numbers: [Int]) -> Int? {
+    Dictionary(numbers.map { ($0, 1) }, uniquingKeysWith: +).max { ($0.value, $0.key) < ($1.value, $1.key) }?.key
+  }
+}
+
+extension CSVSyntax.Cell {
+  var isNumber: Bool { CSVNumber(text.trimmingBlanks) != nil }
+}

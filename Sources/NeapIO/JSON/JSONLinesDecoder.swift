@@ -1,0 +1,56 @@
+import CNeapJSON
+import NeapCore
+
+final class JSONLinesDecoder: RowDecoder {
+  private let format: LineFormat
+  private let isAtStart: Bool
+  private let builder = ValueBuilder(maxDepth: Limits.nesting)
+  private lazy var parser = JSONParser()
+
+  init(_ format: LineFormat, isAtStart: Bool) { (self.format, self.isAtStart) = (format, isAtStart) }
+
+  func record(in text: Bytes, at cursor: inout Cursor) -> Record? {
+    while cursor.offset < text.count {
+      let number = cursor.line
+      if let answer = plainLine(in: text, at: &cursor) ?? anyLine(in: text, at: &cursor) {
+        return Record(answer: answer, line: number, next: cursor)
+      }
+    }
+    return nil
+  }
+
+  /// A value with LF or CRLF right after it, for which the parser itself finds the line's end.
+  private func plainLine(in text: Bytes, at cursor: inout Cursor) -> SourceAnswer? {
+    guard format.terminator == .lineFeed else { return nil }
+    let rest = text.part(cursor.offset...)
+    var end = 0
+    guard nj_parse(builder.raw, rest.baseAddress, rest.count, UInt32(NJ_ONE_LINE), &end) == .NJ_OK else { return nil }
+    if end < rest.count, rest[end] == .carriageReturn { end += 1 }
+    guard end < rest.count, rest[end] == .lineFeed else { return nil }
+    cursor.offset += end + 1
+    cursor.line += 1
+    return .value(Value(built: builder.raw))
+  }
+
+  /// Nil for a blank line.
+  private func anyLine(in text: Bytes, at cursor: inout Cursor) -> SourceAnswer? {
+    let isFirst = isAtStart && cursor.line == 0
+    var line = format.line(in: text, at: &cursor)
+    // Files that are joined with `cat` keep their marks.
+    if line.hasByteOrderMark { line = line.part(3...) }
+    guard !line.allSatisfy(\.isJSONSpace) else { return nil }
+    do {
+      return .value(try parser.whole(line))
+    } catch {
+      let hint = isFirst && error.fault.isIncomplete ? "; if values span lines, use --input-format json" : ""
+      return .unreadable(error.fault.explained(column: error.position.column) + hint, text: line)
+    }
+  }
+}
+
+extension JSONFault {
+  func explained(column: Int) -> String {
+    let hint = message == nj_status.NJ_BAD_UTF8.message ? "; name its encoding with --encoding" : ""
+    return "column \(column): \(message)\(hint)"
+  }
+}

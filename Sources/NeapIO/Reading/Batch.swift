@@ -1,0 +1,90 @@
+import NeapCore
+
+/// A place between two records of a batch.
+struct Cursor {
+  /// In the batch's text.
+  var offset = 0
+  /// The lines since the batch's first.
+  var line = 0
+  /// The characters before it on its line.
+  var column = 0
+  /// It is in an array that is being spread, or in a line that is too long to read.
+  var isInside = false
+}
+
+struct Record {
+  /// A value or a bad record.
+  var answer: SourceAnswer
+  /// Counted as a cursor's is.
+  let line: Int
+  var next: Cursor
+  var warning: Warning?
+  var isPastHead = false
+
+  enum Warning: String {
+    case repaired = "bytes that are not UTF-8 became U+FFFD; if the text has another encoding, name it with --encoding"
+    case windows1252 = "the text is not UTF-8, so it is read as Windows-1252; --encoding settles it"
+    case otherDecimalMark =
+      "cells such as 1,234 or 1.234 stay text where the decimal mark is in doubt; --decimal settles it"
+  }
+}
+
+extension SourceAnswer {
+  static func unreadable(_ message: String, text: Bytes, kind: StreamFailure.Kind = .unreadable) -> SourceAnswer {
+    .badRecord(StreamFailure(kind, message, record: Value(utf8: text)))
+  }
+}
+
+/// Turns a batch's text into records. Each batch has its own, so that threads share nothing.
+protocol RowDecoder: AnyObject {
+  /// The next record after the cursor, which is moved past it.
+  func record(in text: Bytes, at cursor: inout Cursor) -> Record?
+}
+
+/// A stretch of one file that holds whole records. One thread at a time uses it.
+final class Batch: @unchecked Sendable {
+  let name: String
+  let text: ByteBuffer
+  /// Of the text, in its file.
+  let offset: Int
+  /// Nil if the batch has nothing but warnings or a failure.
+  var file: FileMark?
+  /// Nil if it goes on where the batch before it ended.
+  var firstLine: Int?
+  /// To be given before the records.
+  var warnings: [String] = []
+  /// To be thrown after them.
+  var failure: StreamFailure?
+  /// Those that have been decoded and not given.
+  @exclusivity(unchecked) var records = Queue<Record>()
+  /// Where decoding has come to. Nil if reading cannot resume anywhere in this batch.
+  @exclusivity(unchecked) var cursor: Cursor? = Cursor()
+  /// For the text after the cursor.
+  @exclusivity(unchecked) var decoder: (any RowDecoder)?
+
+  init(name: String, text: Bytes = Bytes(start: nil, count: 0), offset: Int) {
+    (self.name, self.text, self.offset) = (name, ByteBuffer(copying: text), offset)
+  }
+
+  /// Moves the start of a window into a batch.
+  convenience init(taking count: Int, from window: TextWindow) {
+    self.init(name: window.name, text: window.bytes.part(..<count), offset: window.offset)
+    window.discard(count)
+  }
+
+  func next() -> Record? { records.popFirst() ?? decode() }
+
+  func decode() -> Record? {
+    guard var place = cursor else { return nil }
+    defer { cursor = place }
+    return decoder?.record(in: text.bytes, at: &place)
+  }
+}
+
+/// Divides a file's text into batches.
+protocol Cutter {
+  /// Takes the next batch from the window, or gives nil if that needs more text or all is used.
+  mutating func cut(_ window: TextWindow) -> Batch?
+}
+
+let recordLimitMessage = "the record is larger than the limit of \(Limits.recordBytes >> 20) MiB"

@@ -1,0 +1,130 @@
+import NeapCore
+import NeapSystem
+import Synchronization
+
+/// Hands batches to the run in input order, while other threads read and prepare those that follow.
+///
+/// Threads take turns with the reader, and each prepares the batch that it has read. The run's thread joins in only
+/// when the next batch is not ready.
+final class BatchQueue: @unchecked Sendable {
+  private final class Slot {
+    let batch: Batch
+    var isReady = false
+
+    init(_ batch: Batch) { self.batch = batch }
+  }
+
+  /// An input shorter than this is not worth a thread.
+  private static let smallInput = 4 * blockSize
+  private static let mostThreads = 16
+  private static let mostBytesAhead = 2 << 20
+
+  private let condition = Condition()
+  private let isClosed = Atomic(false)
+  // These are guarded by the condition.
+  /// Nil while a thread is reading.
+  private var reader: InputReader?
+  private var slots = Queue<Slot>()
+  private var bytesAhead = 0
+  /// Why the reader last gave no batch.
+  private var pause: Offer?
+  private var capacity = 1
+
+  // These belong to the run's thread.
+  private var sharing: (head: PerRecordPlan, threads: Int)?
+  private var preparer: BatchPreparer?
+  private var bytesGiven = 0
+
+  init(_ reader: InputReader) { self.reader = reader }
+
+  func share(_ head: PerRecordPlan, threads: Int) { sharing = (head, min(threads, Self.mostThreads)) }
+
+  /// Before the first `next`.
+  func resume(at position: ReadingPosition) throws { try reader?.resume(at: position) }
+
+  func close() {
+    isClosed.store(true, ordering: .relaxed)
+    preparer = nil
+    condition.withLock {
+      (reader, slots, pause) = (nil, Queue(), .finished)
+      condition.broadcast()
+    }
+  }
+
+  /// Nil if another thread is still at work on the next batch at the deadline.
+  func next(by deadline: Int64) -> Offer? {
+    let offer = condition.withLock { take(by: deadline) }
+    if case .batch(let batch) = offer, bytesGiven < Self.smallInput {
+      bytesGiven += batch.text.count
+      if bytesGiven >= Self.smallInput { startWorkers() }
+    }
+    return offer
+  }
+
+  private func take(by deadline: Int64) -> Offer? {
+    if case .waiting = pause { pause = nil }
+    while true {
+      if slots.first?.isReady == true, let slot = slots.popFirst() {
+        bytesAhead -= slot.batch.text.count
+        // Waking a worker for each batch would cost more than the batch.
+        if slots.count <= capacity / 2 { condition.broadcast() }
+        return .batch(slot.batch)
+      }
+      if slots.isEmpty, let pause { return pause }
+      if let slot = readSlot() {
+        if slots.count > 1, let head = sharing?.head {
+          condition.withoutLock {
+            preparer = preparer ?? BatchPreparer(head)
+            preparer?.prepare(slot.batch) { true }
+          }
+        }
+        slot.isReady = true
+      } else if slots.first?.isReady != true, !slots.isEmpty || pause == nil {
+        guard SystemClock.monotonic < deadline else { return nil }
+        condition.wait(until: deadline)
+      }
+    }
+  }
+
+  /// Reads the next batch if there is room and nobody else is reading. It lets go of the lock meanwhile.
+  private func readSlot() -> Slot? {
+    guard pause == nil, slots.count < capacity, bytesAhead < Self.mostBytesAhead, let reader = reader.take() else {
+      return nil
+    }
+    let offer = condition.withoutLock(reader.next)
+    guard !isClosed.load(ordering: .relaxed) else { return nil }
+    self.reader = reader
+    condition.broadcast()
+    guard case .batch(let batch) = offer else {
+      pause = offer
+      return nil
+    }
+    let slot = Slot(batch)
+    slots.append(slot)
+    bytesAhead += batch.text.count
+    return slot
+  }
+
+  private func startWorkers() {
+    guard let (head, threads) = sharing else { return }
+    condition.withLock { capacity = 2 * threads + 4 }
+    // A thread that cannot be started only makes the run slower.
+    for _ in 1..<max(threads, 1) { try? startThread { self.work(BatchPreparer(head)) } }
+  }
+
+  private func work(_ preparer: BatchPreparer) {
+    condition.withLock {
+      while true {
+        if let slot = readSlot() {
+          condition.withoutLock { preparer.prepare(slot.batch) { !isClosed.load(ordering: .relaxed) } }
+          slot.isReady = true
+          condition.broadcast()
+        } else if case .finished = pause {
+          return
+        } else {
+          condition.wait()
+        }
+      }
+    }
+  }
+}

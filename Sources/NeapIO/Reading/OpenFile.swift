@@ -1,0 +1,92 @@
+import NeapCore
+
+/// One file, from its first byte or a saved position to its end.
+final class OpenFile {
+  let window: TextWindow
+  private let options: ReadingOptions
+  private let format: InputFormat?
+  private let index: Int
+  private let inode: Int?
+  private var reading: (layout: Layout, cutter: any Cutter)?
+  /// The lines before the window, until a batch has been told.
+  private var line: Int? = 0
+  private var linesToSkip: Int
+  /// How much text there was at the last attempt to tell the layout, and at the last look for a new line.
+  private var sniffed = (tried: 0, searched: 0, hasNewLine: false)
+
+  /// - Parameters:
+  ///   - window: Its text.
+  ///   - index: Its place among the inputs.
+  ///   - path: The name that tells its format, which a rotated file no longer has.
+  ///   - inode: Nil unless it is a regular file.
+  ///   - options: What the user has said about it.
+  init(_ window: TextWindow, index: Int, path: String, inode: Int?, options: ReadingOptions) {
+    (self.window, self.index, self.inode, self.options) = (window, index, inode, options)
+    (format, linesToSkip) = (InputFormat(path: path), options.skipRows ?? 0)
+  }
+
+  /// Goes to a saved position, and says whether the text before it is the same as it was.
+  func resume(at position: ReadingPosition) throws -> Bool {
+    guard try position.isReached(by: window) else { return false }
+    let start = Cursor(line: position.line - 1, column: position.column, isInside: position.isInside)
+    (reading, line) = ((position.layout, position.layout.makeCutter(from: start, options: options)), start.line)
+    return true
+  }
+
+  /// The next batch that the window holds.
+  func cut() throws -> Batch? {
+    guard let layout = reading?.layout else { return try begin() }
+    guard let batch = reading?.cutter.cut(window) else { return nil }
+    batch.file = FileMark(index: index, inode: inode, head: window.head, layout: layout)
+    if let line = line.take() { batch.firstLine = batch.firstLine ?? line + 1 }
+    return batch
+  }
+
+  /// Tells the layout if it can, and gives a batch of its warnings.
+  private func begin() throws -> Batch? {
+    skipLines()
+    guard linesToSkip == 0, isWorthSniffing() else { return nil }
+    guard let found = LayoutSniffer(window: window, options: options, named: format).find() else { return nil }
+    let skipped = line ?? 0
+    if let fault = found.fault {
+      var failure = StreamFailure(.unreadable, fault.message)
+      (failure.input, failure.line) = (window.name, skipped + fault.line + 1)
+      throw failure
+    }
+    window.discard(found.body.offset)
+    let start = Cursor(line: skipped + found.body.line)
+    (reading, line) = ((found.layout, found.layout.makeCutter(from: start, options: options)), start.line)
+    return Batch(name: window.name, warnings: found.warnings)
+  }
+
+  private func skipLines() {
+    while linesToSkip > 0 {
+      let text = window.bytes
+      guard let found = text.lineEnd(from: 0) else { return window.discard(text.count) }
+      guard found.next < text.count || text.last == .lineFeed else { return window.discard(found.end) }
+      window.discard(found.next)
+      linesToSkip -= 1
+      line? += 1
+    }
+  }
+
+  /// Sniffing a long first line again for each piece that arrives would take quadratic time.
+  private func isWorthSniffing() -> Bool {
+    let text = window.bytes
+    sniffed.hasNewLine = sniffed.hasNewLine || text.find(.lineFeed, from: sniffed.searched) != nil
+    sniffed.searched = text.count
+    let isPaused = window.arrival == .waiting && (sniffed.hasNewLine || text.last == .lineFeed)
+    guard window.isAtEnd || isPaused || text.count >= min(2 * sniffed.tried, Limits.recordBytes + 1) else {
+      return false
+    }
+    (sniffed.tried, sniffed.hasNewLine) = (text.count, sniffed.hasNewLine && text.count <= blockSize)
+    return true
+  }
+}
+
+extension Batch {
+  convenience init(name: String, warnings: [String] = [], failure: StreamFailure? = nil) {
+    self.init(name: name, offset: 0)
+    (self.warnings, self.failure, cursor) = (warnings, failure, nil)
+  }
+}

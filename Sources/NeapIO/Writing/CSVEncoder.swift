@@ -1,0 +1,72 @@
+import NeapCore
+
+/// A header from the first record's fields, and then a row for each record.
+final class CSVEncoder: RecordEncoder {
+  private let columns: Columns
+  private let delimiter: UInt8
+  private let guardsFormulas: Bool
+  private var hasHeader = false
+
+  init(_ options: WritingOptions, delimiter: UInt8) {
+    (columns, self.delimiter, guardsFormulas) = (Columns(chosen: options.columns), delimiter, options.guardsFormulas)
+  }
+
+  func encode(_ value: Value, into output: ByteBuffer) throws {
+    try columns.forEachRow(of: value) { cells in
+      writeHeaderIfDue(into: output)
+      if hasHeader { write(cells, into: output) }
+    }
+  }
+
+  func finish(into output: ByteBuffer) { writeHeaderIfDue(into: output) }
+
+  var saved: Value { hasHeader ? columns.saved : .null }
+
+  func restore(_ saved: Value) {
+    guard !saved.isNull else { return }
+    columns.restore(saved)
+    (hasHeader, columns.isOpen) = (true, false)
+  }
+
+  private func writeHeaderIfDue(into output: ByteBuffer) {
+    guard !hasHeader, !columns.names.isEmpty else { return }
+    write(columns.names.map { Value(utf8: $0) }, into: output)
+    (hasHeader, columns.isOpen) = (true, false)
+  }
+
+  private func write(_ cells: [Value], into output: ByteBuffer) {
+    let start = output.count
+    for place in columns.names.indices {
+      if place > 0 { output.append(delimiter) }
+      guard place < cells.count, !cells[place].isNull else { continue }
+      let isText = cells[place].kind == .string
+      cells[place].withText { write($0, isFormula: isText && guardsFormulas && Self.isFormula($0), into: output) }
+    }
+    // Readers pass over an empty line.
+    if output.count == start { output.append(#""""#) }
+    output.append(.lineFeed)
+  }
+
+  private func write(_ text: Bytes, isFormula: Bool, into output: ByteBuffer) {
+    let delimiter = delimiter
+    let isQuoted = text.contains { $0 == delimiter || $0 == .quote || $0.isLineEnd }
+    if isQuoted { output.append(.quote) }
+    if isFormula { output.append(UInt8(ascii: "'")) }
+    var rest = text
+    while isQuoted, let quote = rest.find(.quote) {
+      output.append(rest.part(...quote))
+      output.append(.quote)
+      rest = rest.part((quote + 1)...)
+    }
+    output.append(rest)
+    if isQuoted { output.append(.quote) }
+  }
+
+  private static func isFormula(_ text: Bytes) -> Bool {
+    switch text.first(where: { $0 != .space }) {
+    case UInt8(ascii: "="), UInt8(ascii: "+"), UInt8(ascii: "@"), .tab, .carriageReturn: true
+    case .minus: CSVNumber(text) == nil
+    default: false
+    }
+  }
+}
