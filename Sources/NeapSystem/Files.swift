@@ -17,6 +17,13 @@ package func pathComponents(_ path: String) -> [String] {
   path.utf8.split(separator: UInt8(ascii: "/")).map { String(decoding: $0, as: UTF8.self) }.filter { $0 != "." }
 }
 
+/// The same with `..` applied, and with no link followed.
+package func lexicalComponents(_ path: String) -> [String] {
+  var parts: [String] = []
+  for part in pathComponents(path) { if part == ".." { _ = parts.popLast() } else { parts.append(part) } }
+  return parts
+}
+
 private func existingPath(_ path: String) -> String? {
   guard let resolved = realpath(path, nil) else { return nil }
   defer { free(resolved) }
@@ -40,4 +47,31 @@ package func readFile(_ path: String, limit: Int) throws(SystemError) -> [UInt8]
     }
   }
   return nil
+}
+
+/// Makes a folder and those above it, where they are missing.
+package func makeFolder(_ path: String, mode: mode_t = 0o777) throws(SystemError) {
+  var made = path.utf8.first == UInt8(ascii: "/") ? "/" : ""
+  for part in pathComponents(path) {
+    made += part + "/"
+    guard mkdir(made, mode) == 0 || errno == EEXIST else { throw SystemError("cannot make the folder \(path)") }
+  }
+}
+
+/// Puts a file in place whole, so that a reader sees the old one or the new. A link there is replaced, not followed.
+package func replaceFile(_ path: String, with bytes: [UInt8], mode: mode_t = 0o666) throws(SystemError) {
+  let draft = "\(path).\(UInt32.random(in: 0...UInt32.max))"
+  let descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
+  guard descriptor >= 0 else { throw SystemError("cannot write \(path)") }
+  defer {
+    close(descriptor)
+    unlink(draft)
+  }
+  var rest = bytes[...]
+  while !rest.isEmpty {
+    let count = rest.withUnsafeBytes { write(descriptor, $0.baseAddress, $0.count) }
+    guard count >= 0 || errno == EINTR else { throw SystemError("cannot write \(path)") }
+    rest = rest.dropFirst(max(count, 0))
+  }
+  guard fsync(descriptor) == 0, rename(draft, path) == 0 else { throw SystemError("cannot write \(path)") }
 }

@@ -9,7 +9,7 @@ final class StagedFolder {
   init(beside target: String) throws {
     let above = pathComponents(target).dropLast().joined(separator: "/")
     let parent = realPath(target.hasPrefix("/") ? "/" + above : above)
-    try Self.makeFolder(parent)
+    try makeFolder(parent)
     var template = Array("\(parent)/.neap-XXXXXX".utf8CString)
     guard mkdtemp(&template) != nil else { throw SystemError("cannot write in \(parent)") }
     path = template.withUnsafeBytes { String(decoding: $0.dropLast(), as: UTF8.self) }
@@ -40,7 +40,7 @@ final class StagedFolder {
   func discard(_ target: String) throws { try move(target, to: "\(path)/old") }
 
   private func write(_ bytes: [UInt8], to file: String) throws {
-    try Self.makeFolder(Folder.parentPath(of: file))
+    try makeFolder(Folder.parentPath(of: file))
     guard let stream = fopen(file, "wx") else { throw SystemError("cannot write \(file)") }
     defer { fclose(stream) }
     guard fwrite(bytes, 1, bytes.count, stream) == bytes.count, fflush(stream) == 0, fsync(fileno(stream)) == 0 else {
@@ -50,12 +50,6 @@ final class StagedFolder {
 
   private func move(_ source: String, to target: String) throws {
     guard rename(source, target) == 0 else { throw SystemError("cannot move \(source) to \(target)") }
-  }
-
-  private static func makeFolder(_ path: String) throws {
-    guard !path.isEmpty, access(path, F_OK) != 0 else { return }
-    try makeFolder(Folder.parentPath(of: path))
-    guard mkdir(path, 0o777) == 0 || errno == EEXIST else { throw SystemError("cannot make the folder \(path)") }
   }
 
   /// Swaps two entries in one step, where the system and the file system can.

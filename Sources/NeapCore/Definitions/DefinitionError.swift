@@ -68,3 +68,19 @@ public struct DefinitionError: Error, Sendable, CustomStringConvertible {
   /// Every problem.
   public var description: String { problems.map(\.description).joined(separator: "\n") }
 }
+
+// A problem as it travels between processes, with only the members that it has.
+extension DefinitionError.Problem {
+  package init(json: Value) {
+    self.init(json["message"]?.string ?? json.description, fix: json["fix"]?.string)
+    (file, path, line, column) = (json["file"]?.string, json["path"]?.string, json["line"]?.int, json["column"]?.int)
+  }
+
+  package var json: Value {
+    let texts: [(String, String?)] = [("message", message), ("fix", fix), ("file", file), ("path", path)]
+    let numbers: [(String, Int?)] = [("line", line), ("column", column)]
+    return Value(
+      members: texts.compactMap { key, text in text.map { (key: key, value: Value($0)) } }
+        + numbers.compactMap { key, number in number.map { (key: key, value: Value($0)) } })
+  }
+}

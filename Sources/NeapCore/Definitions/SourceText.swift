@@ -2,7 +2,7 @@
 package final class SourceText: Sendable {
   package let value: Value
   /// As UTF-8.
-  let bytes: [UInt8]
+  package let bytes: [UInt8]
   /// The same with spaces for all that JSON does not allow, so that offsets agree.
   private let json: [UInt8]
 

@@ -10,8 +10,12 @@ extension StreamDefinition {
 
   /// All that is wrong with those definitions.
   package static func problems(inFileAt path: String, options: LoadOptions) -> [DefinitionError.Problem] {
+    problems(in: File(named: path, policy: options.policy), options: options)
+  }
+
+  package static func problems(in file: File, options: LoadOptions) -> [DefinitionError.Problem] {
     do {
-      return try each(in: File(named: path, policy: options.policy), options: options).flatMap { result in
+      return try each(in: file, options: options).flatMap { result in
         guard case .failure(let error) = result else { return [DefinitionError.Problem]() }
         return error.problems
       }

@@ -26,7 +26,7 @@ package struct File: Sendable {
   package var exists: Bool { folder.memory.map { $0[path] != nil } ?? (access(path, F_OK) == 0) }
 
   /// The same for every path that leads to this file.
-  var identity: String { folder.resolved(path) }
+  package var identity: String { folder.resolved(path) }
 
   /// All of it. Code is read once for a definition, so that every run and thread sees the same.
   package func read() throws -> [UInt8] {

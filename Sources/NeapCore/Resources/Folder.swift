@@ -20,6 +20,8 @@ package struct Folder: Sendable {
   private var hosts: [String]?
   /// No policy can widen it.
   private var isConfined = false
+  /// For a folder in memory: what decides on the data that it does not hold, which is then looked for on disk.
+  private var diskPolicy: Policy?
 
   /// A definition's own folder. With no path, relative paths start at the current folder, which earns no trust by it.
   package init(path: String?, policy: Policy, resources: Resources = Resources()) {
@@ -30,6 +32,13 @@ package struct Folder: Sendable {
     let allowed = policy.readableFolders.map { realPath($0.path) }
     roots = (allowed + (path.map { [realPath($0)] } ?? []), allowed)
     hosts = policy.reachableHosts.map { $0.lowercased() }
+  }
+
+  /// The files that came with a definition from elsewhere. Its code is among them or nowhere. Other data is on this
+  /// machine, relative to the current folder, and like hosts is within reach only as far as the policy says.
+  package init(shipped files: [String: [UInt8]], policy: Policy) {
+    (path, resources, memory, diskPolicy) = ("", Resources(), files, policy)
+    hosts = Folder(path: nil, policy: policy).hosts
   }
 
   /// A folder, such as a pack, from which its own files can be reached and nothing else.
@@ -46,6 +55,7 @@ package struct Folder: Sendable {
     (resources, memory, roots, hosts, isConfined) = (
       other.resources, other.memory, other.roots, other.hosts, other.isConfined
     )
+    diskPolicy = other.diskPolicy
   }
 
   /// What a script here may reach: its pack if it is in one, else no more than this folder.
@@ -70,6 +80,9 @@ package struct Folder: Sendable {
     let joined = isAbsolute || path.isEmpty ? relative : path.hasSuffix("/") ? path + relative : path + "/" + relative
     guard !relative.isEmpty, !relative.utf8.contains(0) else {
       throw StreamFailure(.file, "\(Value(relative)) is no path")
+    }
+    if let diskPolicy, use == .data, isAbsolute || memory?[String(resolved(joined).dropFirst())] == nil {
+      return try Folder(path: nil, policy: diskPolicy, resources: resources).file(relative, for: use)
     }
     guard allows(joined, for: use) else {
       let rule =
@@ -109,9 +122,6 @@ package struct Folder: Sendable {
   }
 
   func resolved(_ path: String) -> String {
-    guard memory != nil else { return realPath(path) }
-    var parts: [String] = []
-    for part in pathComponents(path) { if part == ".." { _ = parts.popLast() } else { parts.append(part) } }
-    return "/" + parts.joined(separator: "/")
+    memory == nil ? realPath(path) : "/" + lexicalComponents(path).joined(separator: "/")
   }
 }

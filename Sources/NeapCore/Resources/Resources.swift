@@ -12,6 +12,7 @@ package final class Resources: Sendable {
   }
 
   private let log = Mutex<(files: [String: Entry], urls: Set<String>)>(([:], []))
+  private let searched = Mutex<Set<String>>([])
 
   package init() {}
 
@@ -19,6 +20,11 @@ package final class Resources: Sendable {
   package var files: [Entry] { log.withLock { $0.files.values.sorted { $0.path < $1.path } } }
 
   package var urls: [String] { log.withLock { $0.urls.sorted() } }
+
+  /// The folders in which a script may require any Lua file, as it makes up names while it runs.
+  package var moduleFolders: [String] { searched.withLock { $0.sorted() } }
+
+  package func note(moduleFolder path: String) { searched.withLock { _ = $0.insert(path) } }
 
   func note(_ entry: Entry) {
     log.withLock { if $0.files[entry.path]?.bytes == nil { $0.files[entry.path] = entry } }

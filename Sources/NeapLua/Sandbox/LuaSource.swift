@@ -7,6 +7,8 @@ struct LuaSource: Sendable {
   private(set) var words: Set<String> = []
   /// The modules that it requires by a plain string.
   private(set) var modules: [String] = []
+  /// Whether it uses `require` in some other way too, so that it may come to ask for any module.
+  private(set) var computesModuleNames = false
 
   /// To name a field in an error, Lua 5.4.4 recurses once for each link of the chain before it.
   private static let longestChain = 1000
@@ -21,7 +23,7 @@ struct LuaSource: Sendable {
     bytes = Array(text)
 
     var chains = ChainMeter()
-    var isAfterRequire = false
+    var (isAfterRequire, isAfterModule) = (false, false)
     for token in LuaTokens(bytes) {
       guard chains.length(after: token.kind) <= Self.longestChain else {
         let line = bytes[..<token.bytes.startIndex].count { $0 == 0x0A } + 1
@@ -33,6 +35,11 @@ struct LuaSource: Sendable {
         let content = String(decoding: token.bytes.dropFirst().dropLast(), as: UTF8.self)
         if isAfterRequire { modules.append(content) } else { words.insert(content) }
       }
+      let isModule = isAfterRequire && token.kind == .string && token.bytes.first != UInt8(ascii: "[")
+      if isAfterRequire && !isModule && token.kind != .symbol("(") || isAfterModule && token.text.first == "." {
+        computesModuleNames = true
+      }
+      isAfterModule = isModule
       isAfterRequire = token.kind == .symbol("(") ? isAfterRequire : token.bytes.elementsEqual("require".utf8)
     }
   }

@@ -32,6 +32,9 @@ struct Modules: Sendable {
       sources += sources[next].modules.filter { seen.insert($0).inserted }.compactMap { try? source(of: $0) }
       next += 1
     }
+    if sources.contains(where: \.computesModuleNames), let root = folders.last {
+      root.resources.note(moduleFolder: root.path)
+    }
     return sources
   }
 }
