@@ -10,6 +10,7 @@ let package = Package(
     .library(name: "NeapNotifications", targets: ["NeapNotifications"]),
     .library(name: "NeapTesting", targets: ["NeapTesting"]),
     .executable(name: "neap", targets: ["NeapCLI"]),
+    .executable(name: "neap-hub", targets: ["NeapHub"]),
   ],
   targets: [
     .target(name: "CNeapJSON"),
@@ -33,6 +34,13 @@ let package = Package(
     .target(name: "NeapTesting", dependencies: ["Neap"]),
     .target(name: "NeapCommandLine", dependencies: ["NeapCore", "NeapSystem"]),
     .executableTarget(name: "NeapCLI", dependencies: ["CZlib", "Neap", "NeapCommandLine", "NeapDiagram", "NeapHTTP"]),
+    .systemLibrary(name: "CSQLite", providers: [.apt(["libsqlite3-dev"])]),
+    .systemLibrary(name: "CMicrohttpd", providers: [.apt(["libmicrohttpd-dev"]), .brew(["libmicrohttpd"])]),
+    .target(name: "CNeapConfinement"),
+    .executableTarget(
+      name: "NeapHub",
+      dependencies: ["CMicrohttpd", "CNeapConfinement", "CSQLite", "Neap", "NeapCommandLine", "NeapHTTP"],
+      resources: [.embedInCode("openapi.json")]),
     .testTarget(name: "NeapEngineTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapHostTests", dependencies: ["Neap", "NeapNotifications", "NeapTesting"]),
     .testTarget(name: "NeapPublicTests", dependencies: ["Neap"]),

@@ -1,4 +1,4 @@
-"""Tests of the built commands, from outside. NEAP names the binary; the debug build is the default."""
+"""Tests of the built commands, from outside. NEAP and NEAP_HUB name them; the debug build is the default."""
 
 import json
 import os
@@ -6,9 +6,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from hubs import Hub
 
 ROOT = Path(__file__).resolve().parents[2]
 NEAP = Path(os.environ.get("NEAP", ROOT / ".build/debug/neap")).resolve()
+NEAP_HUB = Path(os.environ.get("NEAP_HUB", NEAP.with_name("neap-hub"))).resolve()
 
 
 class Neap:
@@ -60,3 +62,10 @@ class Neap:
 @pytest.fixture
 def neap(tmp_path):
     return Neap(tmp_path)
+
+
+@pytest.fixture
+def hub(tmp_path):
+    hub = Hub(NEAP_HUB, tmp_path / "hub").start()
+    yield hub
+    hub.kill()

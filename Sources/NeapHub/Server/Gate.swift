@@ -1,0 +1,65 @@
+import NeapSystem
+
+/// Decides from its headers alone whether a request is served, and by which route.
+struct Gate: Sendable {
+  let routes: [Route]
+  /// The names that the hub goes by, besides `localhost` and numeric addresses.
+  let hostNames: [String]
+  let access: @Sendable (_ token: String) throws -> Access?
+  private let strangers = RateLimit(burst: 500, perSecond: 100)
+
+  init(routes: [Route], hostNames: [String], access: @escaping @Sendable (String) throws -> Access?) {
+    (self.routes, self.hostNames, self.access) = (routes, hostNames.map { $0.lowercased() }, access)
+  }
+
+  /// Fills in the request's access and captures, and gives its route and the length of its body.
+  func admit(_ request: inout Request) throws -> (route: Route, length: Int) {
+    let credentials = request.headers["authorization"]?.split(separator: " ") ?? []
+    if credentials.count == 2, credentials[0].lowercased() == "bearer" {
+      request.access = try access(String(credentials[1]))
+    }
+    guard request.access != nil || strangers.allows(request.address) else {
+      throw Refusal.busy("too many requests without a good token", status: 429)
+    }
+    try checkSite(of: request)
+    let route = try route(for: &request)
+    if route.access != nil && request.access == nil {
+      let problem = credentials.isEmpty ? "a token is needed, as 'Authorization: Bearer TOKEN'" : "the token is unknown"
+      throw Refusal(401, problem, headers: ["WWW-Authenticate": "Bearer"])
+    }
+    if route.access == .write && request.access != .write { throw Refusal(403, "this needs a write token") }
+    guard request.headers["transfer-encoding"] == nil else { throw Refusal(411, "a body needs a Content-Length") }
+    guard let length = Int(request.headers["content-length"] ?? "0"), (0...route.bodyLimit).contains(length) else {
+      throw Refusal(413, "the body is larger than the limit of \(route.bodyLimit) bytes")
+    }
+    return (route, length)
+  }
+
+  /// Keeps out the pages of other sites, whether they come by their own name or by one that now leads here.
+  private func checkSite(of request: Request) throws {
+    let authority = request.headers["host"]?.lowercased() ?? ""
+    let isIPv6 = authority.hasPrefix("[")
+    let host = String(isIPv6 ? authority.dropFirst().prefix { $0 != "]" } : authority.prefix { $0 != ":" })
+    var numeric = in6_addr()
+    guard host == "localhost" || hostNames.contains(host) || inet_pton(isIPv6 ? AF_INET6 : AF_INET, host, &numeric) == 1
+    else { throw Refusal(403, "the hub does not go by this Host; start it with --host NAME") }
+    if let origin = request.headers["origin"]?.lowercased(), origin != "http://\(authority)",
+      origin != "https://\(authority)"
+    {
+      throw Refusal(403, "requests from another Origin are refused")
+    }
+  }
+
+  private func route(for request: inout Request) throws -> Route {
+    let path = request.path.split(separator: "/")
+    let matches = routes.compactMap { route in route.captures(in: path).map { (route: route, captures: $0) } }
+    guard !matches.isEmpty else { throw Refusal(404, "nothing is at this path") }
+    let method = request.method == "HEAD" ? "GET" : request.method
+    guard let match = matches.first(where: { $0.route.method == method }) else {
+      let methods = matches.map(\.route.method).joined(separator: ", ")
+      throw Refusal(405, "this path takes \(methods)", headers: ["Allow": methods])
+    }
+    request.captures = match.captures
+    return match.route
+  }
+}

@@ -1,0 +1,44 @@
+import NeapCore
+
+/// A request that has passed the gate.
+struct Request: Sendable {
+  let method: String
+  let path: String
+  /// The client's numeric address.
+  let address: String
+  /// By name in lower case.
+  let headers: [String: String]
+  let query: [String: String]
+  /// The parts of the path that stand where the route has `{name}`.
+  var captures: [String: String] = [:]
+  /// What its token allows, if it has a good one.
+  var access: Access?
+  var body: [UInt8] = []
+
+  /// The body, which must be a JSON object.
+  func json() throws(Refusal) -> Value {
+    let json: Value
+    do {
+      json = try body.withUnsafeBufferPointer { try JSONParser().whole($0) }
+    } catch {
+      throw Refusal(400, "the body is not JSON: \(error)")
+    }
+    guard json.kind == .object else { throw Refusal(400, "the body must be a JSON object, not \(json.excerpt)") }
+    return json
+  }
+
+  /// A part of the path or of the query that is a whole number.
+  func integer(_ key: String, in range: ClosedRange<Int> = 1...Int.max) throws(Refusal) -> Int? {
+    guard let text = captures[key] ?? query[key] else { return nil }
+    guard let number = Int(text), range.contains(number) else {
+      let limits = range.upperBound == .max ? "up" : "to \(range.upperBound)"
+      throw Refusal(400, "'\(key)' must be a whole number from \(range.lowerBound) \(limits)")
+    }
+    return number
+  }
+
+  /// Whether a header such as `If-Match` lists this ETag, or is `*`. A proxy that compresses may have made it weak.
+  func header(_ name: String, lists etag: String) -> Bool {
+    headers[name]?.split { $0 == "," || $0 == " " }.contains { $0 == "*" || $0 == etag || $0 == "W/" + etag } ?? false
+  }
+}

@@ -1,0 +1,42 @@
+import NeapCore
+import NeapSystem
+
+/// All that a hub keeps: its revisions and the hashes of its tokens. Several processes may have it open.
+final class Store: Sendable {
+  /// Reading has a connection of its own, so that it goes on while a write waits for the disk.
+  let reader: Locked<Database>
+  let writer: Locked<Database>
+
+  private static let version = 1
+
+  init(folder: String) throws {
+    try makeFolder(folder, mode: 0o700)
+    let path = folder + "/hub.sqlite"
+    let database = try Database(path: path)
+    try database.transaction {
+      let found = try database.run("PRAGMA user_version").first?.first?.int ?? 0
+      guard found <= Self.version else {
+        throw StreamFailure(.file, "\(path) has schema version \(found), but this hub knows only \(Self.version)")
+      }
+      if found == 0 { try Self.create(in: database) }
+    }
+    (writer, reader) = (Locked(database), Locked(try Database(path: path)))
+  }
+
+  private static func create(in database: Database) throws {
+    // The bundle comes last, so that reading the other columns never walks through it.
+    try database.run(
+      """
+      CREATE TABLE revisions (
+        name TEXT NOT NULL, number INTEGER NOT NULL, digest TEXT NOT NULL, created TEXT NOT NULL,
+        message TEXT NOT NULL, bundle TEXT NOT NULL, PRIMARY KEY (name, number)) STRICT
+      """)
+    try database.run("CREATE TABLE tokens (hash TEXT PRIMARY KEY, access TEXT NOT NULL, created TEXT NOT NULL) STRICT")
+    try database.run("PRAGMA user_version = 1")
+  }
+}
+
+/// The date and time in ISO 8601, to the second.
+func timestamp() -> String {
+  StampFormat.iso8601.text(for: SystemClock.unix / 1_000_000_000 * 1_000_000_000, zone: .utc)
+}
