@@ -7,14 +7,14 @@ import NeapSystem
 ///
 /// A checkpoint has up to two points, each a saved run with a mark in its output. `latest` is missing once the run has
 /// finished. `endOfInput` is from just before the stages heard that their input had ended, and is where to go on if
-/// the input has grown since. A failure is never saved, so the next run meets the bad record again.
+/// the input has grown since. A run is not saved once it has failed, so the next run meets the bad record again.
 final class Checkpoints {
   static let state = Flag("state", "FILE", summary: "Keeps checkpoints in this file, and resumes from the last.")
   static let every = Flag("state-every", "SECONDS", summary: "The time between checkpoints (1).")
 
   enum Start {
     case beginning
-    case point(run: Value, output: Value)
+    case point(run: Value, output: Value, sent: Value?)
     /// An earlier run has finished, and there is no new input.
     case nothingLeft
   }
@@ -58,7 +58,8 @@ final class Checkpoints {
     let reopened = mayHaveGrown ? saved["endOfInput"] : nil
     guard let point = reopened ?? saved["latest"] else { return .nothingLeft }
     if reopened == nil { endOfInput = saved["endOfInput"]?.detached }
-    return .point(run: try point.required("run"), output: try point.required("output"))
+    return .point(
+      run: try point.required("run"), output: try point.required("output"), sent: reopened == nil ? saved["sent"] : nil)
   }
 
   func noteChange(to definition: StreamDefinition) { fingerprint = definition.fingerprint }
@@ -69,24 +70,31 @@ final class Checkpoints {
   func save(_ run: Run, _ outlet: Outlet) throws {
     guard !run.isFailing else { return }
     let start = SystemClock.monotonic
-    try write(latest: point(of: run, outlet), outlet)
+    outlet.sent?.noteCheckpoint()
+    try write(latest: point(of: run, outlet), endOfInput: endOfInput, outlet)
     let interval = max(period, StreamTime(nanoseconds: 10 * (SystemClock.monotonic - start)))
     dueTime = (StreamTime(nanoseconds: start) + interval).nanoseconds
   }
 
-  func saveFinish(_ outlet: Outlet) throws { try write(latest: nil, outlet) }
+  func saveFinish(_ outlet: Outlet) throws { try write(latest: nil, endOfInput: endOfInput, outlet) }
+
+  /// Adds to the last checkpoint what has been sent since, so that the next run does not send it again.
+  func saveFailure(_ outlet: Outlet) throws {
+    guard outlet.sent != nil, let last = try file.read() else { return }
+    try write(latest: last["latest"], endOfInput: last["endOfInput"], outlet)
+  }
 
   /// Saving can skip records, so the output is marked after it.
   private func point(of run: Run, _ outlet: Outlet) throws -> Value {
     .snapshot(["run": try run.saved(), "output": try outlet.mark()])
   }
 
-  private func write(latest: Value?, _ outlet: Outlet) throws {
+  private func write(latest: Value?, endOfInput: Value?, _ outlet: Outlet) throws {
     try outlet.sync()
     try file.write(
       .snapshot([
         "origin": Value(origin), "definition": fingerprint, "inputs": inputs, "latest": latest,
-        "endOfInput": endOfInput,
+        "endOfInput": endOfInput, "sent": latest == nil ? nil : outlet.sent?.saved,
       ]))
   }
 

@@ -122,7 +122,10 @@ final class Driver {
       throw ending?.failure ?? error
     }
     guard let ending else { return report("stopped; the same command goes on from \(checkpoints?.path ?? "")") }
-    if let failure = ending.failure { throw failure }
+    if let failure = ending.failure {
+      try checkpoints?.saveFailure(outlet)
+      throw failure
+    }
     if isCutShort {
       guard !outlet.file.wouldReplace else { throw StreamFailure("stopped early, so \(outlet.file.name) is as it was") }
       if !run.isLive { report("stopped before the end of the input") }

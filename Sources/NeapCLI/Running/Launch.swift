@@ -45,19 +45,23 @@ struct Launch {
     let checkpoints = try statePath.map { try Checkpoints(path: $0, for: supply, invocation) }
     let dataPaths = inputs.paths(readBy: plan) + supply.first.resources.files.filter { $0.use == .data }.map(\.path)
     let run: Run
-    var mark: Value?
+    var (mark, sent): (Value?, Value?)
     switch try checkpoints?.start(reading: dataPaths, acceptsEdits: watches) ?? .beginning {
     case .nothingLeft:
       Terminal.standardError.write(line: "this run has finished already; remove \(statePath ?? "") to run it again")
       return nil
-    case .point(let saved, let output): (run, mark) = (try resume(plan, options, from: saved), output)
+    case .point(let saved, let output, let values):
+      (run, mark, sent) = (try resume(plan, options, from: saved), output, values)
     case .beginning:
       run = try Run(plan, options: options)
       try inputs.checkPresence(for: plan)
     }
     let manner: OutputFile.Manner = run.isLive || checkpoints != nil ? .inPlace : .staged
     let outlet = try Outlet(outputs, manner, of: run, title: supply.first.name, rejects: rejects)
-    outlet.inputCanPause = run.isLive || dataPaths.contains { FileStatus(input: $0)?.isRegular != true }
+    let canReplay =
+      supply.first.resources.urls.isEmpty && dataPaths.allSatisfy { FileStatus(input: $0)?.isRegular == true }
+    outlet.inputCanPause = run.isLive || !canReplay
+    if checkpoints != nil && canReplay && !outlet.file.canRewind { outlet.sent = SentValues(saved: sent) }
     try outlet.start(at: mark)
     statistics?.follow(plan)
     return try Driver(run, outlet, checkpoints, launch: self)

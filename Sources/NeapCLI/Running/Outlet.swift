@@ -1,5 +1,6 @@
 import Neap
 import NeapCommandLine
+import NeapIO
 import NeapSystem
 
 /// A run's open output and rejects.
@@ -11,6 +12,8 @@ final class Outlet {
   let isOnTerminal: Bool
   /// Waiting for a regular file is no pause, and must not change how a table is aligned.
   var inputCanPause = true
+  /// Kept if the input can be replayed and the output cannot be cut back.
+  @exclusivity(unchecked) var sent: SentValues?
   private let outputs: Outputs
   private let destination: any Destination
   private let rejects: Rejects
@@ -27,9 +30,12 @@ final class Outlet {
   }
 
   func write(_ value: Value, of run: Run) throws {
+    func send() throws {
+      try destination.write(outputs.showsTime ? ["at": run.timelineTime.value, "value": value] : value, of: run)
+    }
     mayHoldRows = true
     do {
-      try destination.write(outputs.showsTime ? ["at": run.timelineTime.value, "value": value] : value, of: run)
+      if let sent { try sent.once(value, send: send) } else { try send() }
     } catch let failure as StreamFailure {
       run.reject(output: value, failure)
     }
