@@ -1,4 +1,4 @@
-internal import CZlib
+import CZlib
 import NeapCore
 import NeapSystem
 

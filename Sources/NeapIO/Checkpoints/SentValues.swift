@@ -1,4 +1,4 @@
-internal import CZlib
+import CZlib
 import NeapCore
 
 /// Checksums of the values that have gone, since the last checkpoint, to an output that cannot take them back.
