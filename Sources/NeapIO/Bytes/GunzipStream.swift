@@ -1,4 +1,4 @@
-import CZlib
+internal import CZlib
 import NeapCore
 
 /// The content of every member of a gzip file.

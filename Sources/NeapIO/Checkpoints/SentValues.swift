@@ -1,4 +1,4 @@
-import CZlib
+internal import CZlib
 import NeapCore
 
 /// Checksums of the values that have gone, since the last checkpoint, to an output that cannot take them back.

@@ -1,4 +1,4 @@
-import CZlib
+internal import CZlib
 import NeapCore
 import NeapSystem
 
