@@ -5,15 +5,22 @@ local KINDS = {
   bearer = "%f[%w][Bb]earer +[%w._~+/=-]+",
 }
 
-local function compile(params)
+local function compile(ctx)
+  local params = ctx.params
+  local function texts(name)
+    for _, item in ipairs(params[name]) do
+      if type(item) ~= "string" then ctx.fail(("'%s' takes texts, not %s"):format(name, neap.json.encode(item))) end
+    end
+    return ipairs(params[name])
+  end
   local rules = { fields = {}, patterns = {}, replacement = params.replacement }
-  for _, name in ipairs(params.fields) do rules.fields[name:lower()] = true end
-  for _, pattern in ipairs(params.patterns) do table.insert(rules.patterns, pattern) end
-  for _, kind in ipairs(params.kinds) do
-    if not KINDS[kind] then error(("'kinds' takes email, ipv4 and bearer, not '%s'"):format(kind), 0) end
+  for _, name in texts("fields") do rules.fields[name:lower()] = true end
+  for _, pattern in texts("patterns") do table.insert(rules.patterns, pattern) end
+  for _, kind in texts("kinds") do
+    if not KINDS[kind] then ctx.fail(("'kinds' takes email, ipv4 and bearer, not '%s'"):format(kind)) end
     table.insert(rules.patterns, KINDS[kind])
   end
-  if #rules.patterns + #params.fields == 0 then error("give 'fields', 'patterns' or 'kinds' to redact", 0) end
+  if #rules.patterns + #params.fields == 0 then ctx.fail("give 'fields', 'patterns' or 'kinds' to redact") end
   return rules
 end
 
@@ -51,7 +58,7 @@ return {
     { name = "replacement", type = "string", default = "[redacted]", summary = "What takes a secret's place." },
   },
   on_value = function(value, ctx)
-    rules = rules or compile(ctx.params)
+    rules = rules or compile(ctx)
     return redacted(value, "", rules)
   end,
 }

@@ -5,8 +5,8 @@ local record = require("lib.record")
 -- A CSV file cannot tell 7 from "7", so here they are the same key.
 local function id_of(key)
   if key == nil or key == null then return nil end
-  if type(key) == "number" then key = tostring(math.tointeger(key) or neap.json.encode(key)) end
-  return identity(key)
+  local is_exact = type(key) == "number" and math.abs(key) < 2 ^ 63
+  return identity(is_exact and neap.json.encode(math.tointeger(key) or key) or key)
 end
 
 local function indexed(rows, key_of)

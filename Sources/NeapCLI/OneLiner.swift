@@ -60,7 +60,13 @@ struct OneLiner {
       given[parameter.name] = word
     }
     return Value(
-      members: entry.parameters.compactMap { one in given[one.name].map { (one.name, one.value(fromText: $0)) } })
+      members: entry.parameters.compactMap { one in given[one.name].map { (one.name, value(of: $0, for: one)) } })
+  }
+
+  /// An array of plain items may be written `a,b`.
+  private static func value(of text: String, for parameter: ParameterDeclaration) -> Value {
+    guard parameter.kind == .array, !text.hasPrefix("[") else { return parameter.value(fromText: text) }
+    return Value(text.split(separator: ",").map { parameter.value(fromText: String($0)) })
   }
 
   /// The two sides of `name=text`. The word `name==text` is a comparison.

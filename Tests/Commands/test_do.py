@@ -15,6 +15,8 @@ import pytest
         (["print", "a=b"], [{"print": {"prefix": "a=b"}}]),
         (["set", "n", "value.a"], [{"set": {"field": "n", "expression": "value.a"}}]),
         (["select", "a,b.c"], [{"select": {"fields": ["a", "b.c"]}}]),
+        (["logs.redact", "pin,key", "kinds=email"], [{"logs.redact": {"fields": ["pin", "key"], "kinds": ["email"]}}]),
+        (["stats.quantiles", "0.5,1"], [{"stats.quantiles": {"fractions": [0.5, 1]}}]),
         (["stats.ewma", "0.1", "into=7"], [{"stats.ewma": {"alpha": 0.1, "into": "7"}}]),
         (["groupBy", "value", '[{"count":{}}]'], [{"groupBy": {"key": "value", "operators": [{"count": {}}]}}]),
     ],

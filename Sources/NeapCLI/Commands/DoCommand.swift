@@ -10,7 +10,7 @@ enum DoCommand {
     "do", "OP [ARG] [NAME=VALUE…] [then OP…] [-- INPUT…]", summary: "Runs operators without a definition file.",
     details: """
       ARG is the operator's first parameter, and further ones are its other required parameters. Texts and expressions
-      are written as they are, and all else as JSON. The first OP may be a source. For example:
+      are written as they are, and all else as JSON; a,b is a short array. The first OP may be a source:
 
         neap do filter 'value.status >= 500' then histogram value.path -- requests.jsonl
       """, flags: [print, time] + RunCommand.flags
