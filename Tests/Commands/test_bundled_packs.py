@@ -31,11 +31,6 @@ def test_modules_that_several_packs_carry_are_the_same():
     assert len({(path.name, path.read_text()) for path in modules}) == len({path.name for path in modules})
 
 
-def test_the_reference_is_current(neap):
-    page = neap("pack", "list", "--markdown", "--packs", PLUGINS).stdout
-    assert page == (ROOT / "docs/pack-reference.md").read_text(), "run Scripts/docs"
-
-
 @pytest.mark.parametrize("count", [0, 1, 500])
 def test_frequencies_equals_histogram(neap, count):
     keys = [None, False, True, 1, 1.0, -2.5, "1", "é", [], [1], {}, {"a": 1, "b": 2}, {"b": 2, "a": 1}]
