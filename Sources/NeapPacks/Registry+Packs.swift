@@ -11,7 +11,12 @@ extension Registry {
   @discardableResult public mutating func loadPacks(in folder: URL) -> [DefinitionError] {
     let location = PackLocation(folder.absoluteURL.path)
     packSearch.places.insert(.at(location), at: 0)
-    return location.packs.map { problems(ofPackAt: $0.location) }.filter { !$0.isEmpty }.map(DefinitionError.init)
+    do {
+      let found = try withLargeStack { [self] in location.packs.map { problems(ofPackAt: $0.location) } }
+      return found.filter { !$0.isEmpty }.map(DefinitionError.init)
+    } catch {
+      return [DefinitionError(error)]
+    }
   }
 
   /// Where definitions' packs are looked for. Until this is set, none are.

@@ -27,3 +27,22 @@ private final class Work {
   let body: @Sendable () -> Void
   init(_ body: @escaping @Sendable () -> Void) { self.body = body }
 }
+
+/// Calls `body` on a thread with stack enough for scripts, which a host's own may lack, and waits for it.
+package func withLargeStack<Result: Sendable>(_ body: @escaping @Sendable () throws -> Result) throws -> Result {
+  let condition = Condition()
+  nonisolated(unsafe) var outcome: Swift.Result<Result, any Error>?
+  try startThread {
+    let result = Swift.Result(catching: body)
+    condition.withLock {
+      outcome = result
+      condition.broadcast()
+    }
+  }
+  return try condition.withLock {
+    while true {
+      if let outcome { return outcome }
+      condition.wait()
+    }
+  }.get()
+}

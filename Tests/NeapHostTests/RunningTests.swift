@@ -25,6 +25,7 @@ import Testing
       try pipeline(#"{"modulus": 2}"#).run([1, 1.5], as: Int.self)
     }
     same("\(failure.kind) \(failure)", "badRecord input:2: modulus at operators[0]: expected an integer, found 1.5")
+    same((failure as any Error).localizedDescription, failure.description)
     let unfit = try #require(throws: StreamFailure.self) { try pipeline("").run([1, 1.5], as: Int.self) }
     same("\(unfit.kind) \(unfit)", "invalidDecoding input:2: cannot decode Int: expected an integer, found 1.5")
   }
@@ -48,11 +49,12 @@ import Testing
     same(#expect(throws: StreamFailure.self) { try endless.run([1], as: Int.self) }?.kind, .limit)
   }
 
-  @Test func aSmallStackIsEnough() async throws {
-    let script = "local function f() return (string.gsub('a', '.', f)) end; return f"
-    let definition = StreamDefinition(operators: [.lua(code: script)])
+  @Test(arguments: ["return f", "f()"]) func aSmallStackIsEnoughToLoadAndRun(ending: String) async throws {
+    let script = "local function f() return (string.gsub('a', '.', f)) end; \(ending)"
     let outcome = Log<String>()
-    let thread = Thread { outcome.add(message { try definition.run([1], as: Int.self) }) }
+    let thread = Thread {
+      outcome.add(message { try StreamDefinition(operators: [.lua(code: script)]).run([1], as: Int.self) })
+    }
     thread.stackSize = 128 << 10
     thread.start()
     same(try await outcome.awaiting(1).map { $0.contains("overflow") }, [true])

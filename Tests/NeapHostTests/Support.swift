@@ -2,8 +2,11 @@ import Foundation
 import Neap
 import Testing
 
+/// Its scripts have time enough for a hundred threads under a sanitizer.
 func pipeline(_ operators: String, registry: Registry = .standard) throws -> StreamDefinition {
-  try StreamDefinition(json: #"{"operators": [\#(operators)]}"#, registry: registry)
+  var policy = Policy.default
+  policy.scriptTimeout = .seconds(60)
+  return try StreamDefinition(json: #"{"operators": [\#(operators)]}"#, registry: registry, policy: policy)
 }
 
 /// Keeps what other threads report.

@@ -39,7 +39,8 @@ extension StreamDefinition {
         "operators": operators.isEmpty ? nil : operators.json,
       ])
       guard json.isSound else { throw json.defectFailure }
-      self = try StreamDefinition(Located(json, scope: Scope(folder: folder, fileName: nil)), options: options)
+      let whole = Located(json, scope: Scope(folder: folder, fileName: nil))
+      self = try withLargeStack { try StreamDefinition(whole, options: options) }
     } catch {
       let context = LoadContext(options: options, folder: folder)
       self = StreamDefinition(json: json, context: context, error: DefinitionError(error))

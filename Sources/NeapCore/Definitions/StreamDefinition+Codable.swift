@@ -23,7 +23,8 @@ extension StreamDefinition: Codable {
     let policy = decoder.userInfo[.neapPolicy] as? Policy ?? .default
     let folder = Folder(path: (decoder.userInfo[.neapBaseURL] as? URL)?.path, policy: policy)
     let whole = Located(try Value(from: decoder), scope: Scope(folder: folder, fileName: nil))
-    try self.init(whole, options: LoadOptions(registry: registry, policy: policy))
+    let options = LoadOptions(registry: registry, policy: policy)
+    self = try withLargeStack { try StreamDefinition(whole, options: options) }
   }
 
   /// Encodes the definition's JSON.

@@ -28,7 +28,7 @@ public struct StreamDefinition: Sendable {
   ) throws {
     var options = LoadOptions(registry: registry, policy: policy)
     (options.parameters, options.picks) = (parameters, name.map { [$0] } ?? [])
-    try self.init(path: url.path, options: options)
+    self = try withLargeStack { [options] in try StreamDefinition(path: url.path, options: options) }
   }
 
   /// Loads a definition from text.
@@ -45,8 +45,10 @@ public struct StreamDefinition: Sendable {
   ) throws {
     var options = LoadOptions(registry: registry, policy: policy)
     options.parameters = parameters
-    try self.init(
-      text: Array(json.utf8), name: nil, folder: Folder(path: baseURL?.path, policy: policy), options: options)
+    let folder = Folder(path: baseURL?.path, policy: policy)
+    self = try withLargeStack { [options] in
+      try StreamDefinition(text: Array(json.utf8), name: nil, folder: folder, options: options)
+    }
   }
 
   /// Pass `resources` to learn what was read even if loading fails.
