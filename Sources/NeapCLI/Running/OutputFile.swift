@@ -96,8 +96,9 @@ final class OutputFile {
     if let path = stagingPath, length == 0, unlink(path) == 0 { stagingPath = nil }
   }
 
+  /// Leaves alone a file that the shell has opened, as with `>>`.
   func truncate(to length: Int) throws(SystemError) {
-    guard length == self.length || ftruncate(descriptor, off_t(length)) == 0 else {
+    guard !canRewind || length == self.length || ftruncate(descriptor, off_t(length)) == 0 else {
       throw SystemError("cannot write \(name)")
     }
   }
