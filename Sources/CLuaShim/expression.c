@@ -7,7 +7,6 @@ typedef struct {
   nj_slice source;
   const char *name;
   int64_t slot;
-  const nl_value *params;
   nl_value *names;
 } loading;
 
@@ -66,7 +65,7 @@ static void load_expression(lua_State *L, void *context) {
   nl_compile(L, task->source, task->name);
   lua_newtable(L);
   lua_createtable(L, 0, 2);
-  nl_push_value(L, task->params);
+  nl_push_slot(L, task->slot);
   lua_pushcclosure(L, get_global, 1);
   lua_setfield(L, -2, "__index");
   lua_pushcfunction(L, set_global);
@@ -77,9 +76,8 @@ static void load_expression(lua_State *L, void *context) {
   nl_pop_into_slot(L, task->slot);
 }
 
-nl_status nl_load_expression(nl_sandbox *sandbox, int64_t slot, nj_slice source, const char *name,
-                             const nl_value *params) {
-  return nl_run(sandbox, NL_UNTIMED, load_expression, &(loading){source, name, slot, params, NULL});
+nl_status nl_load_expression(nl_sandbox *sandbox, int64_t slot, nj_slice source, const char *name) {
+  return nl_run(sandbox, NL_UNTIMED, load_expression, &(loading){source, name, slot, NULL});
 }
 
 // MARK: Evaluating

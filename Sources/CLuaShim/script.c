@@ -94,20 +94,24 @@ nl_status nl_load_script(nl_sandbox *sandbox, nj_slice source, const char *name,
 
 typedef struct {
   nj_slice name;
-  int64_t slot;
+  int64_t owner, slot;
 } parameter;
 
 static void set_parameter(lua_State *L, void *context) {
   const parameter *task = context;
-  nl_push_registered(L, NL_AT_PARAMETERS);
+  if (task->owner) {
+    nl_push_slot(L, task->owner);
+  } else {
+    nl_push_registered(L, NL_AT_PARAMETERS);
+  }
   lua_pushlstring(L, (const char *)task->name.bytes, task->name.length);
   nl_push_slot(L, task->slot);
-  lua_rawset(L, 1);
+  lua_settable(L, 1);
   nl_clear(nl_sandbox_of(L), task->slot);
 }
 
-nl_status nl_set_parameter(nl_sandbox *sandbox, nj_slice name, int64_t slot) {
-  return nl_run(sandbox, NL_UNTIMED, set_parameter, &(parameter){name, slot});
+nl_status nl_set_parameter(nl_sandbox *sandbox, int64_t owner, nj_slice name, int64_t slot) {
+  return nl_run(sandbox, NL_UNTIMED, set_parameter, &(parameter){name, owner, slot});
 }
 
 // MARK: Calling

@@ -10,6 +10,7 @@ package struct ExpressionDispatcher: ExpressionCompiler {
     let tokens = Token.all(in: source.text)
     if tokens.contains(.placeholder) { return try PlaygroundExpression(tokens, isFold: source.isFold) }
     let general = try lua.compile(source, loader: loader)
+    guard source.specialParams.isEmpty else { return general }
     return TermParser.parse(tokens, in: .lua).flatMap { Shortcut($0, params: source.params, general: general) }
       ?? general
   }

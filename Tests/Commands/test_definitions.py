@@ -111,6 +111,14 @@ def test_parameters_are_read_by_their_type(neap):
     assert "change it to 'of'" in neap.run(definition, "--param=s=", "--param=n=1", "--param=off=1", status=2).stderr
 
 
+def test_expressions_see_data_and_expression_parameters_as_scripts_do(neap):
+    declared = [{"name": "of", "type": "expression", "default": "value.n"}, {"name": "names", "type": "data"}]
+    definition = {"parameters": declared, "onError": "skip", "operators": [{"map": "params.names[params.of(value)]"}]}
+    neap.write("names.jsonl", '"one"\n"two"\n')
+    assert neap.run(definition, "--param=names=names.jsonl", stdin=[{"n": 2}]).values == ["two"]
+    assert "none.jsonl" in neap.run(definition, "--param=names=none.jsonl", stdin=[{"n": 2}], status=1).stderr
+
+
 def test_a_definition_may_be_huge_but_not_endless(neap):
     assert neap.run([{"map": "value + 1"}, {"delay": 1}] * 5000, stdin=[0]).values == [5000]
     assert neap.run([{"prepend": {"with": {"source": {"just": 1}}}}] * 2000 + [{"sum": {}}]).values == [2000]

@@ -49,10 +49,12 @@ static bool load(nl_sandbox *sandbox, const nl_value *input) {
   return succeeded(sandbox, nl_free_names(sandbox, slice_of(fold), "=fold", &ignored)) &&
          succeeded(sandbox, nl_open_library(sandbox)) &&
          succeeded(sandbox, nl_add_function(sandbox, "echo", 0)) &&
-         succeeded(sandbox, nl_load_expression(sandbox, OF, slice_of(of), "=of", input)) &&
-         succeeded(sandbox, nl_load_expression(sandbox, FOLD, slice_of(fold), "=fold", input)) &&
+         succeeded(sandbox, nl_store(sandbox, OF, input)) &&
+         succeeded(sandbox, nl_load_expression(sandbox, OF, slice_of(of), "=of")) &&
+         succeeded(sandbox, nl_store(sandbox, FOLD, input)) &&
+         succeeded(sandbox, nl_load_expression(sandbox, FOLD, slice_of(fold), "=fold")) &&
          succeeded(sandbox, nl_load_script(sandbox, slice_of(script), "@script.lua", &ignored)) &&
-         succeeded(sandbox, nl_set_parameter(sandbox, slice_of("of"), OF));
+         succeeded(sandbox, nl_set_parameter(sandbox, 0, slice_of("of"), OF));
 }
 
 static bool use(nl_sandbox *sandbox, const nl_value *input) {

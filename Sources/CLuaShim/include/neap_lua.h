@@ -108,9 +108,8 @@ nl_status nl_check_syntax(nl_sandbox *sandbox, nj_slice source, const char *name
 nl_status nl_free_names(nl_sandbox *sandbox, nj_slice source, const char *name, nl_value *names);
 
 // Runs a chunk that does nothing but return a function, and keeps that in a slot. Each global that the chunk reads
-// is a copy of its own. Beside the library there are `params`, `now` and `key`.
-nl_status nl_load_expression(nl_sandbox *sandbox, int64_t slot, nj_slice source, const char *name,
-                             const nl_value *params);
+// is a copy of its own. Beside the library there are `now`, `key` and `params`, which is what the slot held before.
+nl_status nl_load_expression(nl_sandbox *sandbox, int64_t slot, nj_slice source, const char *name);
 
 nl_status nl_evaluate(nl_sandbox *sandbox, int64_t expression, const nl_value *value, nl_value *result);
 
@@ -128,8 +127,8 @@ typedef enum NL_CLOSED { NL_ON_START, NL_ON_VALUE, NL_ON_TIMER, NL_ON_FINISH } n
 // {"functions": {name: true…}, "fields": {name: value…}}.
 nl_status nl_load_script(nl_sandbox *sandbox, nj_slice source, const char *name, nl_value *description);
 
-// Moves what a slot holds to `ctx.params`.
-nl_status nl_set_parameter(nl_sandbox *sandbox, nj_slice name, int64_t slot);
+// Moves what a slot holds into the parameters in the slot `owner`, or into `ctx.params` if that is 0.
+nl_status nl_set_parameter(nl_sandbox *sandbox, int64_t owner, nj_slice name, int64_t slot);
 
 // Calls back with `ctx.state` from a slot. `value` is NULL for the callbacks that take none.
 nl_status nl_call(nl_sandbox *sandbox, nl_callback callback, int64_t state, const nl_value *value, nl_value *result);

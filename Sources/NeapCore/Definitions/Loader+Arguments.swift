@@ -99,7 +99,7 @@ extension Loader {
         "\(located.subject) must be an expression in a string, not \(located.raw.excerpt)", fix: "put it in quotes")
     }
     guard let compiler = registry.expressionCompiler else { throw located.error("this registry has no expressions") }
-    let source = ExpressionSource(text: text, params: located.scope.bindings.params, isFold: isFold)
+    let source = ExpressionSource(text: text, in: located.scope.bindings, isFold: isFold)
     return StreamExpression(source: source, code: try compiler.compile(source, loader: self))
   }
 

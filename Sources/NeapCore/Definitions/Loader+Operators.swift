@@ -79,7 +79,7 @@ extension OperatorSpec {
       for entry in site.arguments.entries { bindings[entry.declaration.name] = .given(entry.located) }
       var list = operators
       list.path = site.located.path
-      list.scope.bindings = Scope.Bindings(bindings, params: site.arguments.json)
+      list.scope.bindings = Scope.Bindings(bindings, arguments: site.arguments)
       list.scope.skips = site.located.scope.skips
       return .operators(list)
     }

@@ -9,7 +9,7 @@ extension Loader {
     else { return scope }
     declaredParameters += declarations
     var bindings = scope.bindings.byName
-    var params = scope.bindings.params.members ?? []
+    var arguments = scope.bindings.arguments
     for (declaration, place) in zip(declarations, (try? list.elements()) ?? []) where bindings[declaration.name] == nil
     {
       let name = declaration.name
@@ -21,14 +21,14 @@ extension Loader {
       if let located, !located.raw.isNull || declaration.kind == .any {
         let entry = attempt(at: located) { try self.entry(for: declaration, located) }
         bindings[name] = entry == nil ? .pending : .given(located)
-        if let entry { params.append((name, entry.value)) }
+        if let entry { arguments.entries.append(entry) }
       } else if declaration.isRequired {
         omissions +=
           place.error("the parameter '\(name)' is required", fix: "set it; the command takes --param \(name)=VALUE")
           .problems
       }
     }
-    scope.bindings = Scope.Bindings(bindings, params: Value(members: params))
+    scope.bindings = Scope.Bindings(bindings, arguments: arguments)
     return scope
   }
 

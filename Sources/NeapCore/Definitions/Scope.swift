@@ -10,10 +10,15 @@ package struct Scope: Sendable {
 
   final class Bindings: Sendable {
     let byName: [String: Binding]
-    /// What expressions see.
+    /// Those that are given.
+    let arguments: Arguments
+    /// The same as expressions see them.
     let params: Value
 
-    init(_ byName: [String: Binding] = [:], params: Value = [:]) { (self.byName, self.params) = (byName, params) }
+    init(_ byName: [String: Binding] = [:], arguments: Arguments = Arguments()) {
+      (self.byName, self.arguments) = (byName, arguments)
+      params = Value(members: arguments.entries.map { ($0.declaration.name, $0.plainValue) })
+    }
   }
 
   private final class Home: Sendable {

@@ -117,7 +117,9 @@ extension Run {
     if !(error is ValueIgnored) {
       var failure = placed(StreamFailure(error, as: .badRecord), at: node.part, context.origin)
       failure.record = failure.record ?? record
-      if isFatal || !skip(failure, at: node.part) { return stack.append(.end(node, .failed(failure))) }
+      if isFatal || error is StreamFatality || !skip(failure, at: node.part) {
+        return stack.append(.end(node, .failed(failure)))
+      }
     }
     if let ending = node.upstreamEnding, node.isAtRest || context.isLastCall { stack.append(.end(node, ending)) }
   }

@@ -14,11 +14,15 @@ final class SharedObjects {
     for (name, value) in saved.members ?? [] { restored[name] = value.detached }
   }
 
+  func existing<Object: SharedObject>(_ owner: ObjectIdentifier) -> Object? {
+    let place = objects.count <= 8 ? objects.firstIndex { $0.owner == owner } : places[owner]
+    return place.map { unsafeDowncast(objects[$0].object, to: Object.self) }
+  }
+
   func object<Object: SharedObject>(
     _ owner: ObjectIdentifier, name: () -> String, make: (Value?) throws -> Object
   ) rethrows -> Object {
-    let place = objects.count <= 8 ? objects.firstIndex { $0.owner == owner } : places[owner]
-    if let place { return unsafeDowncast(objects[place].object, to: Object.self) }
+    if let known: Object = existing(owner) { return known }
     let name = name()
     let object = try make(restored[name])
     restored[name] = nil

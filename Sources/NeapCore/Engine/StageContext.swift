@@ -98,6 +98,9 @@ public struct StageContext: ~Copyable {
     try run.shared.object(owner, name: name, make: make)
   }
 
+  /// The same, if it has been made.
+  package func existingShared<Object: SharedObject>(_ owner: ObjectIdentifier) -> Object? { run.shared.existing(owner) }
+
   @usableFromInline mutating func sendLater(_ value: Value) { sendLater(value, origin: origin) }
 
   mutating func sendLater(_ value: Value, origin: Origin) {

@@ -56,7 +56,7 @@ public struct StreamFailure: Error, Sendable, CustomStringConvertible {
 
   /// The error itself if it is a failure, else a failure of this kind that holds it.
   package init(_ error: any Error, as kind: Kind) {
-    if let failure = error as? StreamFailure {
+    if let failure = error as? StreamFailure ?? (error as? StreamFatality)?.failure {
       self = failure
     } else {
       self.init(kind, String(describing: error))
@@ -81,6 +81,13 @@ public enum Ending: Sendable {
 
   /// The failure, if it is one.
   public var failure: StreamFailure? { if case .failed(let failure) = self { failure } else { nil } }
+}
+
+/// Thrown to fail the stream, even one that skips bad records.
+package struct StreamFatality: Error {
+  let failure: StreamFailure
+
+  package init(failure: StreamFailure) { self.failure = failure }
 }
 
 /// Thrown by an expression to pass over a value in silence.

@@ -7,6 +7,9 @@ public struct Arguments: Sendable {
     /// As JSON, with any `$param` filled in.
     package let value: Value
     package let located: Located
+
+    /// The value as a script sees it, in which an integer written `2.0` is one.
+    package var plainValue: Value { declaration.kind == .integer ? value.int.map { Value($0) } ?? value : value }
   }
 
   /// Those that were given or have a default, in the order declared.
@@ -32,7 +35,7 @@ public struct Arguments: Sendable {
     return entry(parameter)?.located.error(text, fix: fix) ?? DefinitionError(text, fix: fix)
   }
 
-  /// All of them as one object, as `params` has them.
+  /// All of them as one object.
   package var json: Value { Value(members: entries.map { ($0.declaration.name, $0.value) }) }
 
   var plans: [Plan] {

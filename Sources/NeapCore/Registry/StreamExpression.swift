@@ -32,11 +32,17 @@ package final class ExpressionSource: Sendable {
   package let text: String
   /// The object that it sees as `params`.
   package let params: Value
+  /// Those of them that it may use and that are more than their JSON: expressions and data.
+  package let specialParams: [Arguments.Entry]
   /// Whether it sees `acc`.
   package let isFold: Bool
 
-  package init(text: String, params: Value = [:], isFold: Bool = false) {
-    (self.text, self.params, self.isFold) = (text, params, isFold)
+  init(text: String, in bindings: Scope.Bindings, isFold: Bool) {
+    (self.text, params, self.isFold) = (text, bindings.params, isFold)
+    specialParams = bindings.arguments.entries.filter { entry in
+      [.expression, .data].contains(entry.declaration.kind) && text.contains("params")
+        && (text.contains(entry.declaration.name) || text.contains("params["))
+    }
   }
 }
 

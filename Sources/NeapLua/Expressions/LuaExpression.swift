@@ -4,14 +4,15 @@ import NeapCore
 final class LuaExpression: ExpressionCode {
   let isPure: Bool
   private let chunk: ExpressionChunk
-  private let params: Value
+  private let source: ExpressionSource
   private let functions: [HostFunction]
 
-  init(_ source: ExpressionSource, loader: Loader) throws {
-    chunk = try ExpressionChunk(source, policy: loader.policy)
-    params = chunk.globals.contains("params") ? source.params : .null
-    functions = loader.registry.hostFunctions
-    isPure = !chunk.source.isImpure(withHostFunctions: !functions.isEmpty)
+  init(_ source: ExpressionSource, policy: Policy, functions: [HostFunction]) throws {
+    chunk = try ExpressionChunk(source, policy: policy)
+    (self.source, self.functions) = (source, functions)
+    isPure =
+      !chunk.source.isImpure(withHostFunctions: !functions.isEmpty)
+      && source.specialParams.allSatisfy { ($0.argument as? StreamExpression)?.code.isPure ?? false }
   }
 
   func evaluate(_ value: Value, _ run: inout StageContext) throws -> Value? {
@@ -25,17 +26,28 @@ final class LuaExpression: ExpressionCode {
   func fold(from initial: Value) -> any Fold { LuaFold(self, initial: initial) }
 
   /// Puts the expression's function in a new slot.
-  func load(into sandbox: Sandbox, named name: String) throws -> Sandbox.Slot {
+  func load(into sandbox: Sandbox, named name: String, _ run: inout StageContext) throws -> Sandbox.Slot {
     let slot = sandbox.claimSlot()
-    try sandbox.loadExpression(chunk.bytes, named: "=" + name, params: params, into: slot)
+    try sandbox.store(chunk.globals.contains("params") ? source.params : .null, in: slot)
+    for entry in source.specialParams {
+      try sandbox.setParameter(entry.declaration.name, of: slot, from: sandbox.load(entry, functions: functions, &run))
+    }
+    try sandbox.loadExpression(chunk.bytes, named: "=" + name, over: slot)
     return slot
   }
 
   func loaded(in run: inout StageContext) throws -> LoadedExpression {
-    try run.shared(ObjectIdentifier(self), name: "lua.expression") { _ in
-      let state = try ExpressionState.of(run, functions: functions)
-      let slot = try load(into: state.sandbox, named: ExpressionChunk.name)
-      return LoadedExpression(state: state, slot: slot, drawsRandomNumbers: chunk.source.drawsRandomNumbers)
+    if let known: LoadedExpression = run.existingShared(ObjectIdentifier(self)) { return known }
+    let state = try ExpressionState.of(run, functions: functions)
+    let slot: Sandbox.Slot
+    do {
+      slot = try load(into: state.sandbox, named: ExpressionChunk.name, &run)
+    } catch {
+      // Data that cannot be read is no fault of the record in hand, and the next record would fare no better.
+      throw StreamFatality(failure: StreamFailure(error, as: .failed))
+    }
+    return run.shared(ObjectIdentifier(self), name: "lua.expression") { _ in
+      LoadedExpression(state: state, slot: slot, drawsRandomNumbers: chunk.source.drawsRandomNumbers)
     }
   }
 }

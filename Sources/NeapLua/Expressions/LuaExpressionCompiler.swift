@@ -5,6 +5,6 @@ package struct LuaExpressionCompiler: ExpressionCompiler {
   package init() {}
 
   package func compile(_ source: ExpressionSource, loader: Loader) throws -> any ExpressionCode {
-    try LuaExpression(source, loader: loader)
+    try LuaExpression(source, policy: loader.policy, functions: loader.registry.hostFunctions)
   }
 }

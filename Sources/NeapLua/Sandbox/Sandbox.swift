@@ -93,9 +93,9 @@ final class Sandbox {
     return requests.value(of: names)?.array?.compactMap(\.string) ?? []
   }
 
-  func loadExpression(_ chunk: [UInt8], named name: String, params: Value, into slot: Slot) throws {
-    var lent = params.borrowed
-    try check(withExtendedLifetime(params) { chunk.withSlice { nl_load_expression(handle, slot, $0, name, &lent) } })
+  /// Replaces the `params` in a slot by the function of an expression that sees them.
+  func loadExpression(_ chunk: [UInt8], named name: String, over slot: Slot) throws {
+    try check(chunk.withSlice { nl_load_expression(handle, slot, $0, name) })
   }
 
   func evaluate(_ expression: Slot, _ value: Value, _ run: inout StageContext) throws -> Value? {
@@ -121,9 +121,9 @@ final class Sandbox {
     return requests.value(of: description) ?? .null
   }
 
-  /// Sets one of `ctx.params` to what a slot holds, and releases the slot.
-  func setParameter(_ name: String, from slot: Slot) throws {
-    try check(Array(name.utf8).withSlice { nl_set_parameter(handle, $0, slot) })
+  /// Sets one of the parameters in a slot, or else of `ctx.params`, to what another slot holds, and releases that.
+  func setParameter(_ name: String, of owner: Slot = 0, from slot: Slot) throws {
+    try check(Array(name.utf8).withSlice { nl_set_parameter(handle, owner, $0, slot) })
     release(slot)
   }
 

@@ -2,33 +2,19 @@ import NeapCore
 
 /// One use of a script in a definition, with its arguments.
 final class ScriptOperator: Sendable {
-  private enum Argument: Sendable {
-    case value(Value)
-    case expression(LuaExpression)
-    case data(DataArgument)
-  }
-
   let script: Script
-  private let arguments: [(name: String, argument: Argument)]
+  private let arguments: Arguments
 
+  /// - Throws: If an argument is an expression, but not one of Lua's.
   init(_ script: Script, arguments: Arguments, loader: Loader) throws {
-    self.script = script
-    self.arguments = try arguments.entries.map { entry in
-      let argument: Argument =
-        switch entry.argument {
-        case let expression as StreamExpression: .expression(try LuaExpression(expression.source, loader: loader))
-        case let data as DataArgument: .data(data)
-        default: .value(entry.declaration.kind == .integer ? Value(try entry.value.requireInteger()) : entry.value)
-        }
-      return (entry.declaration.name, argument)
+    (self.script, self.arguments) = (script, arguments)
+    for case let expression as StreamExpression in arguments.entries.map(\.argument) {
+      _ = try ExpressionChunk(expression.source, policy: loader.policy)
     }
   }
 
   var expansion: Expansion {
-    let isPure = arguments.allSatisfy {
-      if case .expression(let expression) = $0.argument { expression.isPure } else { true }
-    }
-    let traits = isPure ? script.traits : script.traits.intersection(.stateless)
+    let traits = arguments.arePure ? script.traits : script.traits.intersection(.stateless)
     return .stage(StageRecipe(traits) { ScriptStage(self) })
   }
 
@@ -44,24 +30,10 @@ final class ScriptOperator: Sendable {
     defer { sandbox.requests.flushLogs(to: &run, cutShort: false) }
     sandbox.random = run.placement.path.randomSeed
     // Expressions take their copies of the library before the script can change it.
-    let slots = try arguments.map { try load($1, named: $0, into: sandbox, &run) }
+    let slots = try arguments.entries.map { try sandbox.load($0, functions: script.functions, &run) }
     _ = try sandbox.loadScript(script.source.bytes, named: script.name)
-    for (argument, slot) in zip(arguments, slots) { try sandbox.setParameter(argument.name, from: slot) }
+    for (entry, slot) in zip(arguments.entries, slots) { try sandbox.setParameter(entry.declaration.name, from: slot) }
     return sandbox
-  }
-
-  private func load(_ argument: Argument, named name: String, into sandbox: Sandbox, _ run: inout StageContext) throws
-    -> Sandbox.Slot
-  {
-    let value: Value
-    switch argument {
-    case .expression(let expression): return try expression.load(into: sandbox, named: "the expression '\(name)'")
-    case .data(let data): value = try data.read(&run)
-    case .value(let given): value = given
-    }
-    let slot = sandbox.claimSlot()
-    try sandbox.store(value, in: slot)
-    return slot
   }
 }
 
