@@ -1,0 +1,31 @@
+"""The tarball and the .deb."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, check_installation, output
+
+
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory) -> Path:
+    folder = tmp_path_factory.mktemp("dist") / "with space"
+    output(ROOT / "Scripts/package", folder)
+    return folder
+
+
+def test_the_tarball_runs_anywhere_with_its_own_lua(dist, tmp_path):
+    (tarball,) = dist.glob("neap-*.tar.gz")
+    output("tar", "--extract", "--strip-components=1", "--file", tarball, cwd=tmp_path)
+    check_installation(tmp_path)
+    assert f"{tmp_path}/bin/../lib/neap/liblua" in output("ldd", tmp_path / "bin/neap")
+    assert "PUC-Rio" in (tmp_path / "share/doc/neap/LICENSE.lua").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="needs Debian's tools")
+def test_the_deb_names_what_it_needs(dist, tmp_path):
+    (deb,) = dist.glob("neap_*.deb")
+    output("dpkg-deb", "--extract", deb, tmp_path)
+    check_installation(tmp_path / "usr")
+    needs = {need.split()[0] for need in output("dpkg-deb", "--field", deb, "Depends").split(",")}
+    assert needs >= {"libc6", "liblua5.4-0", "libsqlite3-0", "zlib1g"}
