@@ -15,6 +15,7 @@ enum Main {
       OperatorsCommand.command,
       SchemaCommand.command,
       PackCommand.command,
+      PushCommand.command,
       CompletionsCommand.command,
     ])
 

@@ -42,6 +42,13 @@ public struct StreamValues<Output: Decodable & Sendable>: Sendable {
     }
   }
 
+  /// The same, but with a task beside each run that may swap its definition. The task is cancelled at the run's end.
+  package func steered(
+    by task: @escaping @Sendable (_ swap: @escaping @Sendable (StreamDefinition) async throws -> Void) async -> Void
+  ) -> Self {
+    changing { $0.follow = { control in await task { try await control.swap(to: $0) } } }
+  }
+
   private func changing(_ change: (inout RunSetup) -> Void) -> Self {
     var copy = self
     change(&copy.setup)

@@ -1,5 +1,6 @@
 import Neap
 import NeapCommandLine
+import NeapHTTP
 
 enum RunCommand {
   /// Also those of `neap do`.
@@ -7,12 +8,21 @@ enum RunCommand {
 
   static let command = Command(
     "run", "DEFINITION [INPUT…]", summary: "Runs a definition on files, or on standard input.",
-    details: "The inputs are read in order, in place of the definition's own stream or source. - is standard input.",
-    flags: flags
+    details: """
+      The inputs are read in order, in place of the definition's own stream or source. - is standard input.
+      DEFINITION is a file, or the URL of a definition on a hub, whose token is in NEAP_TOKEN.
+      """, flags: flags + HubSupply.flags
   ) { invocation in
     guard let path = invocation.operands.first else { throw UsageError("name a definition") }
-    let supply = try DefinitionFiles(path: path) { try Loading.options(invocation) }
-    return try run(from: supply, on: Array(invocation.operands.dropFirst()), invocation)
+    let inputs = Array(invocation.operands.dropFirst())
+    if HubLink.isURL(path) {
+      let supply = try HubSupply(url: path, invocation)
+      return try supply.reportingRefusal { try run(from: supply, on: inputs, invocation) }
+    }
+    if let flag = HubSupply.flags.first(where: invocation.has) {
+      throw UsageError("--\(flag.name) is for a definition from a hub; a local one is trusted", fix: "remove it")
+    }
+    return try run(from: DefinitionFiles(path: path) { try Loading.options(invocation) }, on: inputs, invocation)
   }
 
   static func run(_ definition: StreamDefinition, on paths: [String], _ invocation: Invocation) throws -> ExitStatus {

@@ -1,4 +1,4 @@
-import CNeapCurl
+internal import CNeapCurl
 import NeapCore
 
 /// An http or https URL, in the parts that libcurl itself takes it for.

@@ -1,4 +1,4 @@
-import CNeapCurl
+internal import CNeapCurl
 import NeapCore
 import NeapSystem
 

@@ -1,0 +1,113 @@
+import NeapCore
+import NeapPacks
+
+/// The hub's API for one definition. Its calls block, and follow no redirect, so the token goes nowhere else.
+package struct HubLink: Sendable {
+  /// A request that got no answer, or a refusal.
+  struct Trouble: Error {
+    /// Nil if no answer came.
+    let status: Int?
+    let failure: StreamFailure
+
+    /// Whether the hub is down or busy, and has not said no.
+    var isOutage: Bool { status.map { $0 >= 500 || $0 == 429 } ?? true }
+  }
+
+  let address: HTTPAddress
+  private let authorization: HTTPHeader
+  private let session: HTTPSession
+
+  package static func isURL(_ text: String) -> Bool { HTTPAddress.isSpelled(by: text) }
+
+  /// - Throws: A `DefinitionError` if it is not the URL of a definition.
+  package init(url: String, token: String) throws {
+    do throws(StreamFailure) {
+      address = try HTTPAddress(url)
+      authorization = try HTTPHeader("Authorization", "Bearer " + token.filter { !$0.isWhitespace })
+    } catch {
+      throw DefinitionError(error.message)
+    }
+    let parts = address.path.split(separator: "/", omittingEmptySubsequences: false)
+    guard parts.dropLast().suffix(2) == ["v1", "definitions"], parts.last != "",
+      !url.contains(where: { "?#@".contains($0) })
+    else {
+      throw DefinitionError(
+        "this is not the URL of a definition on a hub",
+        fix: "write \(address.origin)/v1/definitions/NAME, and keep the token out of it")
+    }
+    session = try HTTPSession()
+  }
+
+  /// Ends the call under way, and fails all later ones.
+  func cancel() { session.cancel() }
+
+  /// The newest revision. Nil if that is the known one, and still is after this many seconds.
+  func newest(unless known: HubRevision?, wait: Int = 0, timeout: Double) throws(Trouble) -> HubRevision? {
+    let response = try send("GET", "?wait=\(wait)", header: known.map { ("If-None-Match", $0.etag) }, timeout: timeout)
+    if response.status == 304 && known != nil { return nil }
+    guard let revision = (try? response.json()).flatMap(HubRevision.init) else {
+      throw Trouble(status: nil, failure: StreamFailure(.invalidDecoding, "\(address) did not answer as a hub does"))
+    }
+    return revision
+  }
+
+  func report(_ status: Value, as client: String, timeout: Double) throws(Trouble) {
+    _ = try send("PUT", "/clients/\(client)", body: status, timeout: timeout)
+  }
+
+  /// Stores a bundle as the newest revision.
+  ///
+  /// - Parameters:
+  ///   - bundle: It is not stored again if the newest revision has its content.
+  ///   - message: Why it was made.
+  ///   - expected: The revision that has to be the newest, with 0 for none. Without it, any will do.
+  package func save(_ bundle: DefinitionBundle, message: String, replacing expected: Int?) throws -> (
+    number: Int, isNew: Bool
+  ) {
+    let body = Value(members: (try bundle.json().members ?? []) + [("message", Value(message))])
+    guard body.withJSON({ $0.count }) <= Limits.definitionBytes else {
+      throw DefinitionError(
+        "with all that it needs, the definition is over the limit of \(Limits.definitionBytes >> 20) MiB")
+    }
+    do throws(Trouble) {
+      let etag = expected == 0 ? nil : try etag(ofRevision: expected)
+      let response = try send(
+        "PUT", header: etag.map { ("If-Match", $0) } ?? ("If-None-Match", "*"), body: body, timeout: 300)
+      return ((try? response.json())?["revision"]?.int ?? 0, response.status == 201)
+    } catch {
+      guard let problems = error.failure.record?["problems"]?.array, !problems.isEmpty else { throw error.failure }
+      throw DefinitionError(problems: problems.map(DefinitionError.Problem.init(json:)))
+    }
+  }
+
+  /// Without a number, that of the newest, or nil if there is none.
+  private func etag(ofRevision number: Int?) throws(Trouble) -> String? {
+    do {
+      return try send("GET", number.map { "/revisions/\($0)" } ?? "", timeout: 60).etag
+    } catch {
+      guard error.status == 404, number == nil else { throw error }
+      return nil
+    }
+  }
+
+  private func send(
+    _ method: String, _ suffix: String = "", header: (name: String, value: String)? = nil, body: Value? = nil,
+    timeout: Double
+  ) throws(Trouble) -> HTTPResponse {
+    let response: HTTPResponse
+    do throws(StreamFailure) {
+      var headers = [authorization]
+      if let header { headers.append(try HTTPHeader(header.name, header.value)) }
+      if body != nil { headers.append(try HTTPHeader("Content-Type", "application/json")) }
+      let target = try HTTPAddress(address.text + suffix)
+      response = try session.send(method, to: target, headers: headers, body: body, timeout: .seconds(timeout))
+    } catch {
+      throw Trouble(status: nil, failure: StreamFailure(.transport, "cannot reach \(address): \(error.message)"))
+    }
+    if response.isSuccess || response.status == 304 { return response }
+    let answer = try? response.json()
+    let reason = answer?["error"]?.string.map { ": \($0)" } ?? ""
+    let message = "\(address) answered with status \(response.status)\(reason)"
+    throw Trouble(status: response.status, failure: StreamFailure(.invalidResponse, message, record: answer))
+  }
+}
