@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import tools
+from . import fleet, tools
 from .measure import latencies, once, race, start_to_exit
 
 
@@ -96,4 +96,17 @@ def growth(setting: Setting) -> str:
     return markdown(["Workload", "Once", "Ten times the input", "Time"], rows)
 
 
-SECTIONS: dict[str, Callable[[Setting], str]] = {"workloads": workloads, "details": details, "growth": growth}
+def hub(setting: Setting) -> str:
+    rows = []
+    for size, name in [(1000, "1 kB"), (100_000, "100 kB"), (1_000_000, "1 MB")]:
+        cost = fleet.tell_clients(1000, size, setting.runs, setting.scratch / name)
+        rows.append([name, f"{cost.seconds * 1000:.0f} ms", f"{cost.mib:.0f} MiB"])
+    return markdown(["Revision", "From its push until 1,000 clients have it, at worst", "The hub's peak memory"], rows)
+
+
+SECTIONS: dict[str, Callable[[Setting], str]] = {
+    "workloads": workloads,
+    "details": details,
+    "growth": growth,
+    "hub": hub,
+}
