@@ -29,22 +29,36 @@ final class DefinitionFiles: DefinitionSupply {
     }
   }
 
+  func startWatching(waking waker: Waker) { look() }
+
   /// Waits for one look at which nothing has changed, so that a file is not read while it is being saved.
   func newer() throws -> StreamDefinition? {
     guard !look(), isEdited else { return nil }
     (isEdited, resources) = (false, Resources())
-    return try load(resources)
+    do {
+      let definition = try load(resources)
+      look()
+      return definition
+    } catch {
+      look(afterFailure: true)
+      throw error
+    }
   }
 
   /// Whether any file has changed since the last look, or since it was read.
-  private func look() -> Bool {
+  ///
+  /// - Parameter afterFailure: A file that is there, and was not read, may have come just too late.
+  @discardableResult private func look(afterFailure: Bool = false) -> Bool {
+    let earlier = seen
     var hasChanged = false
+    seen = [:]
     for file in resources.files where file.use == .code && file.isOnDisk {
       let status = FileStatus(path: file.path)
-      if let before = seen.updateValue(status, forKey: file.path) {
+      seen.updateValue(status, forKey: file.path)
+      if let before = earlier[file.path] {
         hasChanged = hasChanged || before != status
-      } else if let bytes = file.bytes, status?.isRegular == true {
-        hasChanged = hasChanged || bytes != (try? readFile(file.path, limit: Limits.definitionBytes))
+      } else if status?.isRegular == true, file.bytes != nil || afterFailure {
+        hasChanged = hasChanged || file.bytes != (try? readFile(file.path, limit: Limits.definitionBytes))
       }
     }
     isEdited = isEdited || hasChanged
