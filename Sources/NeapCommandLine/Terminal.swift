@@ -60,19 +60,10 @@ package struct Terminal: Sendable {
 
   /// For text that is known to be safe, and has escape sequences of its own. Says whether all was written.
   @discardableResult package func write(unescaped text: String) -> Bool {
-    var bytes = Array(text.utf8)[...]
-    while !bytes.isEmpty {
-      let count = bytes.withUnsafeBytes { writeSome($0, to: descriptor) }
-      if count < 0 && errno != EINTR { return false }
-      bytes = bytes.dropFirst(max(count, 0))
-    }
-    return true
+    var text = text
+    return text.withUTF8 { writeAll($0, to: descriptor) }
   }
 
   /// The text with an escape for each control character but line feed and tab, and for those that reorder text.
   package static func escaped(_ text: String) -> String { text.escapingControls(keepingLayout: true) }
-}
-
-private func writeSome(_ bytes: UnsafeRawBufferPointer, to descriptor: Int32) -> Int {
-  write(descriptor, bytes.baseAddress, bytes.count)
 }

@@ -49,6 +49,24 @@ package func readFile(_ path: String, limit: Int) throws(SystemError) -> [UInt8]
   return nil
 }
 
+/// Writes every byte, waiting for room if need be. If it says that it could not, `errno` says why.
+package func writeAll(_ bytes: UnsafeBufferPointer<UInt8>, to descriptor: Int32) -> Bool {
+  var sent = 0
+  while let start = bytes.baseAddress, sent < bytes.count {
+    let count = write(descriptor, start + sent, bytes.count - sent)
+    if count >= 0 {
+      sent += count
+    } else if errno == EAGAIN {
+      // Another process has made the shared descriptor non-blocking.
+      var wanted = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
+      poll(&wanted, 1, -1)
+    } else if errno != EINTR {
+      return false
+    }
+  }
+  return true
+}
+
 /// Makes a folder and those above it, where they are missing.
 package func makeFolder(_ path: String, mode: mode_t = 0o777) throws(SystemError) {
   var made = path.utf8.first == UInt8(ascii: "/") ? "/" : ""
@@ -67,11 +85,7 @@ package func replaceFile(_ path: String, with bytes: [UInt8], mode: mode_t = 0o6
     close(descriptor)
     unlink(draft)
   }
-  var rest = bytes[...]
-  while !rest.isEmpty {
-    let count = rest.withUnsafeBytes { write(descriptor, $0.baseAddress, $0.count) }
-    guard count >= 0 || errno == EINTR else { throw SystemError("cannot write \(path)") }
-    rest = rest.dropFirst(max(count, 0))
-  }
-  guard fsync(descriptor) == 0, rename(draft, path) == 0 else { throw SystemError("cannot write \(path)") }
+  guard bytes.withUnsafeBufferPointer({ writeAll($0, to: descriptor) }), fsync(descriptor) == 0,
+    rename(draft, path) == 0
+  else { throw SystemError("cannot write \(path)") }
 }

@@ -114,13 +114,3 @@ package final class CheckpointFile {
     "\(signature) \(version) \(body.count) \(crc32_z(0, body.baseAddress, body.count))"
   }
 }
-
-private func writeAll(_ bytes: Bytes, to descriptor: Int32) -> Bool {
-  var rest = bytes
-  while !rest.isEmpty {
-    let count = write(descriptor, rest.baseAddress, rest.count)
-    guard count >= 0 || errno == EINTR else { return false }
-    rest = rest.part(max(count, 0)...)
-  }
-  return true
-}

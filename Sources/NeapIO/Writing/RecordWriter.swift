@@ -61,23 +61,7 @@ package final class RecordWriter {
       buffer.truncate()
       buffer.append(text)
     }
-    var sent = 0
-    defer { buffer.removeFirst(sent) }
-    while sent < buffer.count {
-      let count = writeSome(buffer.bytes.part(sent...), to: descriptor)
-      if count >= 0 {
-        sent += count
-      } else if errno == EAGAIN {
-        // Another process has made the shared descriptor non-blocking.
-        var wanted = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
-        poll(&wanted, 1, -1)
-      } else if errno != EINTR {
-        throw SystemError("cannot write \(name)")
-      }
-    }
+    defer { buffer.truncate() }
+    guard writeAll(buffer.bytes, to: descriptor) else { throw SystemError("cannot write \(name)") }
   }
-}
-
-private func writeSome(_ bytes: Bytes, to descriptor: Int32) -> Int {
-  write(descriptor, bytes.baseAddress, bytes.count)
 }
