@@ -22,7 +22,7 @@ let package = Package(
     .systemLibrary(name: "CZlib", providers: [.apt(["zlib1g-dev"])]),
     .target(name: "NeapIO", dependencies: ["CNeapJSON", "CZlib", "NeapCore", "NeapSystem"]),
     .target(name: "NeapExpressions", dependencies: ["CNeapJSON", "NeapCore"]),
-    .target(name: "NeapOperators", dependencies: ["NeapCore"]),
+    .target(name: "NeapOperators", dependencies: ["CNeapJSON", "NeapCore"]),
     .target(name: "NeapDiagram", dependencies: ["NeapCore", "NeapSystem"]),
     .target(name: "CNeapBundled"),
     .target(name: "NeapPacks", dependencies: ["CNeapBundled", "NeapCore", "NeapLua", "NeapSystem"]),

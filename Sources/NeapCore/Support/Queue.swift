@@ -32,9 +32,10 @@ package struct Queue<Element>: RandomAccessCollection {
     return ring[head].take()
   }
 
-  @usableFromInline mutating func grow() {
-    ring = ContiguousArray(map { $0 }) + repeatElement(nil, count: Swift.max(length, 1))
-    head = 0
+  @inlinable mutating func grow() {
+    var larger = ContiguousArray<Element?>(repeating: nil, count: Swift.max(2 * length, 1))
+    for index in 0..<length { swap(&larger[index], &ring[(head + index) & (length - 1)]) }
+    (ring, head) = (larger, 0)
   }
 }
 

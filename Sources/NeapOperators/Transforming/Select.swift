@@ -1,3 +1,4 @@
+import CNeapJSON
 import NeapCore
 
 struct Select: Stage {
@@ -12,16 +13,20 @@ struct Select: Stage {
       to: #"[{"user": {"name": "ana"}, "id": 7}]"#)
   ) { site in
     let paths = try site.arguments[fields].map { try FieldPath(checking: $0.requireString()) }
-    let select = Select(choices: Choice.tree(of: paths, depth: 0))
-    return .stage(StageRecipe(.perRecord) { select })
+    // Threads that shared one tree would fight over its reference counts.
+    return .stage(StageRecipe(.perRecord) { Select(choices: Choice.tree(of: paths, depth: 0)) })
   }
 
   /// A member to keep: all of it, or the parts that `inner` chooses.
-  struct Choice: Sendable {
+  final class Choice {
     let key: [UInt8]
     let inner: [Choice]
     /// The names with dots that lead through it, for records that have them as plain keys.
     let dotted: [FieldPath]
+
+    init(key: [UInt8], inner: [Choice], dotted: [FieldPath]) {
+      (self.key, self.inner, self.dotted) = (key, inner, dotted)
+    }
 
     static func tree(of paths: [FieldPath], depth: Int) -> [Choice] {
       var byKey = Dictionary(grouping: paths) { $0.keys[depth] }
@@ -33,22 +38,24 @@ struct Select: Stage {
       }
     }
 
-    func isPresent(in object: Value) -> Bool {
-      guard let member = key.withUnsafeBufferPointer(object.member) else { return false }
-      return inner.isEmpty || inner.contains { $0.isPresent(in: member) }
+    /// The member, if it holds anything that is chosen.
+    private func member(of object: nj_ref) -> nj_ref? {
+      guard nj_kind_of(object) == .NJ_OBJECT, let node = nj_find(object, key, key.count) else { return nil }
+      let member = nj_ref(text: object.text, node: node)
+      return inner.isEmpty || inner.contains { $0.member(of: member) != nil } ? member : nil
     }
 
     /// Whether it found anything.
-    func add(from object: Value, to builder: ValueBuilder) -> Bool {
-      guard let member = key.withUnsafeBufferPointer(object.member),
-        inner.isEmpty || inner.contains(where: { $0.isPresent(in: member) })
-      else { return false }
-      key.withUnsafeBufferPointer(builder.key(utf8:))
-      if inner.isEmpty {
-        builder.add(member)
-      } else {
-        builder.object { for choice in inner { _ = choice.add(from: member, to: builder) } }
+    func add(from object: nj_ref, to builder: UnsafeMutablePointer<nj_builder>) -> Bool {
+      guard let member = member(of: object) else { return false }
+      guard !inner.isEmpty else {
+        nj_copy_run(builder, member, member.node + Int(member.node.pointee.span))
+        return true
       }
+      nj_copy_key(builder, member)
+      nj_begin(builder, .NJ_OBJECT)
+      for choice in inner { _ = choice.add(from: member, to: builder) }
+      nj_end(builder)
       return true
     }
   }
@@ -59,7 +66,9 @@ struct Select: Stage {
     guard value.kind == .object else { throw value.mismatch(expected: "an object") }
     let selected = run.builder.build { builder in
       builder.object {
-        for choice in choices where !choice.add(from: value, to: builder) || choice.inner.count != 1 {
+        for choice in choices {
+          let found = value.withRef { choice.add(from: $0, to: builder.raw) } == true
+          if found && choice.dotted.count <= 1 { continue }
           for path in choice.dotted where path.nestedValue(in: value) == nil {
             if let member = value[path.description] { builder.add(path.description, member) }
           }
