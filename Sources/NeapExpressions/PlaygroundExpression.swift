@@ -2,7 +2,7 @@ import NeapCore
 
 /// An expression in the Combine playground's dialect: integer arithmetic and comparisons around `%d`.
 final class PlaygroundExpression: ExpressionCode {
-  let isPure = true
+  let needs: Splitting.Needs = []
   private let term: Term
   private let isFold: Bool
   private let isCondition: Bool

@@ -13,7 +13,7 @@ final class Shortcut: ExpressionCode, @unchecked Sendable {
     case binary(Operation, left: Int32, right: Int32)
   }
 
-  let isPure = true
+  let needs: Splitting.Needs = []
   fileprivate let general: any ExpressionCode
   /// The literals and `params`, which the constants point into.
   private let constants: [Value]

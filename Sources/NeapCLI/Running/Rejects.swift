@@ -17,7 +17,7 @@ final class Rejects {
   func add(_ failure: StreamFailure) {
     first = first ?? failure
     guard let writer, fault == nil else { return }
-    do { try writer.write(Self.entry(for: failure)) } catch { fault = error }
+    do { try writer.write(failure.rejectsEntry) } catch { fault = error }
   }
 
   func flush() throws {
@@ -29,19 +29,5 @@ final class Rejects {
     guard count > 0 else { return nil }
     let detail = file.map { "; see \($0.name)" } ?? first.map { count == 1 ? ": \($0)" : ", such as \($0)" }
     return "skipped \(count) \(count == 1 ? "record" : "records")\(detail ?? "")"
-  }
-
-  private static func entry(for failure: StreamFailure) -> Value {
-    // The record may be at the limit of nesting already.
-    let builder = ValueBuilder(maxDepth: Limits.snapshotNesting)
-    return builder.build { _ in
-      builder.object {
-        builder.add("input", failure.input.map { Value($0) } ?? .null)
-        builder.add("line", failure.line.map { Value($0) } ?? .null)
-        builder.add("operator", failure.operatorName.map { Value($0) } ?? .null)
-        builder.add("error", Value(failure.message))
-        builder.add("record", failure.record.flatMap { $0.isSound ? $0 : nil } ?? .null)
-      }
-    }
   }
 }

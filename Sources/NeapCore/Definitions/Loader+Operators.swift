@@ -20,7 +20,8 @@ extension Loader {
       // A stage is no simpler than what it holds.
       let inner = subplans.lazy.flatMap(\.stages).reduce(StageTraits.perRecord) { $0.intersection($1.traits) }
       recipe.traits.subtract(
-        StageTraits.perRecord.subtracting(site.arguments.arePure ? inner : inner.intersection(.stateless)))
+        StageTraits.perRecord.subtracting(site.arguments.needs.isEmpty ? inner : inner.intersection(.stateless)))
+      recipe.splitting.needs.formUnion(site.arguments.needs)
       let placement = Placement(name: name, json: site.arguments.json, location: element)
       return [StagePlan(placement, recipe, arguments: site.arguments, subplans: subplans)]
     case nil: return []

@@ -2,6 +2,8 @@
 package struct PerRecordPlan: Sendable {
   package let stages: [StagePlan]
   let policy: Policy
+
+  package init(stages: [StagePlan], policy: Policy) { (self.stages, self.policy) = (stages, policy) }
 }
 
 /// One thread's instance of a `PerRecordPlan`.

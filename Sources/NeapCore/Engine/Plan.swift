@@ -85,6 +85,7 @@ package class PlanPart: @unchecked Sendable {
 
 package final class StagePlan: PlanPart, @unchecked Sendable {
   package let traits: StageTraits
+  package let splitting: Splitting
   package let arguments: Arguments
   /// The pipelines that it may start.
   package let subplans: [Plan]
@@ -92,10 +93,17 @@ package final class StagePlan: PlanPart, @unchecked Sendable {
 
   init(_ placement: Placement, _ recipe: StageRecipe, arguments: Arguments, subplans: [Plan]) {
     traits = recipe.traits
+    splitting = recipe.splitting
     make = recipe.make
     self.arguments = arguments
     self.subplans = subplans
     super.init(placement)
+  }
+
+  /// A stage that no definition names, for one run. Its failures are laid to the operator at `placement`.
+  package convenience init(_ stage: any Stage, as placement: Placement) {
+    nonisolated(unsafe) let stage = stage
+    self.init(placement, StageRecipe { stage }, arguments: Arguments(), subplans: [])
   }
 }
 
@@ -139,8 +147,8 @@ package final class SourcePlan: PlanPart, @unchecked Sendable {
   }
 
   /// The caller's main input.
-  package static func mainInput() -> SourcePlan {
-    SourcePlan(Placement(name: "input", json: [:]), .input(""))
+  package static func mainInput(time: EventTime? = nil) -> SourcePlan {
+    SourcePlan(Placement(name: "input", json: [:]), .input(""), time: time)
   }
 
   func with(_ time: EventTime) -> SourcePlan { SourcePlan(placement, supply, time: time) }

@@ -28,6 +28,7 @@ extension Run {
     removeTimer(of: owner, token: timer.token)
     clock.advance(to: timer.deadline)
     guard let node = owner.actor else { return pull(unsafeDowncast(owner, to: Inlet.self)) }
+    options.causeObserver?.timerWillFire(order: timer.order, at: clock.time)
     rearming.firing = ObjectIdentifier(node)
     call(node) { try node.timerFired(timer.token, &$0) }
     rearming.firing = nil

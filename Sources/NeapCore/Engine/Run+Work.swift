@@ -28,6 +28,7 @@ extension Run {
       deliver(value, origin, to: chain.link(at: 0))
     case .close(let chain) where chain.isFed:
       chain.isFed = false
+      if chain.actor?.chain.id == 0 { options.causeObserver?.childWillClose(named: chain.name) }
       announce(.finished, to: chain.link(at: 0))
     case .open(let chain, let index) where chain.isLive: open(chain, before: index)
     case .reopen(let node) where node.isLive: open(node.chain, before: node.index)

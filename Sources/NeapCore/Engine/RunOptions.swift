@@ -39,6 +39,7 @@ package struct RunOptions {
   /// `Run.swapped(to:)` may be called, so every stage stays on the run's thread.
   package var isSwappable = false
   package var observer: (any RunObserver)?
+  package var causeObserver: (any CauseObserver)?
   /// Hears of each record that was skipped.
   package var skipped: (StreamFailure) -> Void = { _ in }
   package var log: (LogMessage) -> Void = { _ in }

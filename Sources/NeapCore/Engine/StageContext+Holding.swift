@@ -25,6 +25,11 @@ extension StageContext {
 
   package mutating func send(_ held: Held) { sendLater(held.value, origin: held.origin) }
 
+  /// Sends a value that was read somewhere else.
+  package mutating func send(_ value: Value, from place: (input: String, line: Int)?) {
+    sendLater(value, origin: place.map { run.inputNames.origin(input: $0.input, line: $0.line) } ?? .unknown)
+  }
+
   /// Sets a timer that ties with others as if it had been scheduled when the value came.
   package mutating func schedule(_ token: Int, after interval: StreamTime, since held: Held) {
     becomeEventful()

@@ -120,3 +120,20 @@ extension Ending {
     failure.map { ["at": time.value, "failed": Value($0.message)] } ?? ["at": time.value, "finished": true]
   }
 }
+
+extension StreamFailure {
+  /// Its line in a file of rejects.
+  package var rejectsEntry: Value {
+    // The record may be at the limit of nesting already.
+    let builder = ValueBuilder(maxDepth: Limits.snapshotNesting)
+    return builder.build { _ in
+      builder.object {
+        builder.add("input", input.map { Value($0) } ?? .null)
+        builder.add("line", line.map { Value($0) } ?? .null)
+        builder.add("operator", operatorName.map { Value($0) } ?? .null)
+        builder.add("error", Value(message))
+        builder.add("record", record.flatMap { $0.isSound ? $0 : nil } ?? .null)
+      }
+    }
+  }
+}

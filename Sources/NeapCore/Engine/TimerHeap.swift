@@ -22,6 +22,7 @@ struct TimerHeap {
 
   var isEmpty: Bool { heap.isEmpty }
   var earliest: Timer? { heap.first }
+  var orders: [Int] { heap.map(\.order) }
 
   subscript(handle: Handle) -> Timer { heap[Int(places[Int(handle)])] }
 

@@ -9,11 +9,22 @@ package struct EventTime: Sendable {
   let zone: Zone
   let year: Int?
   let idle: StreamTime
+  /// Each record is nothing but its stamp.
+  var isBare = false
 
   static let units = ["s", "ms", "us", "ns"]
 
+  /// For an input of integers that are nanoseconds, and in order.
+  package static let bare = EventTime(
+    parse: [], field: FieldPath(""), lateness: .zero, unit: "ns", format: nil, zone: .utc, year: nil, idle: .zero,
+    isBare: true)
+
+  /// Whether the same text may be another moment after other records.
+  package var dependsOnNewest: Bool { format?.hasYear == false || !zone.changes.isEmpty || zone.rule != nil }
+
   /// A record's stamp. The newest so far settles a missing year, and the hour that comes twice in autumn.
   package func stamp(of record: Value, newest: StreamTime?) throws -> StreamTime {
+    if isBare { return StreamTime(nanoseconds: Int64(try record.requireInteger())) }
     guard let stamp = field.value(in: record), !stamp.isNull else {
       throw StreamFailure(.badRecord, "the record has no time stamp in '\(field)'")
     }
@@ -31,6 +42,13 @@ package struct EventTime: Sendable {
       let fix = error.isOutOfRange ? "'unit' and 'format'" : "'format'"
       throw StreamFailure(.badRecord, "cannot read the time stamp \(stamp.excerpt): \(error); check \(fix) in 'time'")
     }
+  }
+
+  /// Refuses a stamp that is further behind the newest than `lateness` allows.
+  package func checkPunctual(_ stamp: StreamTime, newest: StreamTime?) throws {
+    guard let newest, stamp < newest - lateness else { return }
+    let problem = "the record is \(newest - stamp) s behind the newest, and 'lateness' allows \(lateness)"
+    throw StreamFailure(.badRecord, "\(problem); raise it in 'time', or sort the input")
   }
 
   private func read(number: Value) throws -> StreamTime {

@@ -117,10 +117,7 @@ extension Run {
   }
 
   private func checkPunctual(_ stamp: StreamTime, in inlet: StampedInlet) throws {
-    if let newest = inlet.newest, stamp < newest - inlet.time.lateness {
-      let problem = "the record is \(newest - stamp) s behind the newest, and 'lateness' allows \(inlet.time.lateness)"
-      throw StreamFailure(.badRecord, "\(problem); raise it in 'time', or sort the input")
-    }
+    try inlet.time.checkPunctual(stamp, newest: inlet.newest)
     if !chains.isEmpty && stamp < clock.time {
       let problem = "the record is \(clock.time - stamp) s behind the clock, which ran on while the input was quiet"
       throw StreamFailure(.badRecord, "\(problem); 'lateness' cannot wait for it, so raise 'idle' in 'time'")

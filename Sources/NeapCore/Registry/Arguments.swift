@@ -49,15 +49,12 @@ public struct Arguments: Sendable {
     }
   }
 
-  /// Whether every expression among them gives the same on any thread at any time.
-  package var arePure: Bool {
-    entries.allSatisfy { entry in
-      switch entry.declaration.kind {
-      case .expression, .fold: (entry.argument as? StreamExpression)?.code.isPure ?? true
-      case .namedExpressions:
-        (entry.argument as? Named<StreamExpression>)?.members.allSatisfy(\.element.code.isPure) ?? true
-      default: true
-      }
+  /// What the expressions among them depend on, beside the value.
+  package var needs: Splitting.Needs {
+    let expressions = entries.flatMap { entry in
+      (entry.argument as? StreamExpression).map { [$0] }
+        ?? (entry.argument as? Named<StreamExpression>)?.members.map(\.element) ?? []
     }
+    return expressions.reduce([]) { $0.union($1.code.needs) }
   }
 }

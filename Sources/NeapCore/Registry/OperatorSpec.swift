@@ -40,7 +40,8 @@ public struct OperatorSpec: Sendable {
 
   package init(
     name: String, summary: String, details: String = "", parameters: [any AnyParameter] = [], traits: StageTraits,
-    example: Example?, make: @escaping @Sendable (Arguments) throws -> any Stage
+    splitting: Splitting = Splitting(), example: Example?,
+    make: @escaping @Sendable (Arguments) throws -> any Stage
   ) {
     self.init(
       name: name, summary: summary, details: details, declarations: parameters.map(\.declaration), example: example
@@ -48,7 +49,7 @@ public struct OperatorSpec: Sendable {
       site in
       let arguments = site.arguments
       _ = try make(arguments)
-      return .stage(StageRecipe(traits) { try make(arguments) })
+      return .stage(StageRecipe(traits, splitting: splitting) { try make(arguments) })
     }
   }
 
@@ -84,12 +85,19 @@ package enum Expansion {
 package struct StageRecipe: Sendable {
   /// The loader takes away `perRecord` or `stateless` if an expression or a subplan is not so.
   package var traits: StageTraits
+  /// The loader adds what its expressions need.
+  package var splitting: Splitting
   /// The pipelines that it may start, if they are not simply those among its arguments.
   package var subplans: [Plan]?
   package let make: @Sendable () throws -> any Stage
 
-  package init(_ traits: StageTraits = [], subplans: [Plan]? = nil, make: @escaping @Sendable () throws -> any Stage) {
+  package init(
+    _ traits: StageTraits = [], splitting: Splitting = Splitting(), subplans: [Plan]? = nil,
+    make: @escaping @Sendable () throws -> any Stage
+  ) {
     self.traits = traits
+    self.splitting = splitting
+    if traits.contains(.perRecord) { self.splitting.manner = .anywhere }
     self.subplans = subplans
     self.make = make
   }

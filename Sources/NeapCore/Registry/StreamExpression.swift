@@ -62,8 +62,8 @@ package struct ExpressionProblem: Error {
 /// A compiled expression. All runs and threads share it, and each keeps what it needs through `StageContext.shared`.
 @usableFromInline
 package protocol ExpressionCode: AnyObject, Sendable {
-  /// Its result depends on the value alone: it reads no clock and draws no random number.
-  var isPure: Bool { get }
+  /// What its result depends on, beside the value.
+  var needs: Splitting.Needs { get }
 
   func evaluate(_ value: Value, _ run: inout StageContext) throws -> Value?
   func holds(for value: Value, _ run: inout StageContext) throws -> Bool

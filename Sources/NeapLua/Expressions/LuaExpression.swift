@@ -2,7 +2,7 @@ import NeapCore
 
 /// An expression that Lua evaluates.
 final class LuaExpression: ExpressionCode {
-  let isPure: Bool
+  let needs: Splitting.Needs
   private let chunk: ExpressionChunk
   private let source: ExpressionSource
   private let functions: [HostFunction]
@@ -10,9 +10,9 @@ final class LuaExpression: ExpressionCode {
   init(_ source: ExpressionSource, policy: Policy, functions: [HostFunction]) throws {
     chunk = try ExpressionChunk(source, policy: policy)
     (self.source, self.functions) = (source, functions)
-    isPure =
-      !chunk.source.isImpure(withHostFunctions: !functions.isEmpty)
-      && source.specialParams.allSatisfy { ($0.argument as? StreamExpression)?.code.isPure ?? false }
+    needs = source.specialParams.reduce(chunk.source.needs(withHostFunctions: !functions.isEmpty)) {
+      $0.union(($1.argument as? StreamExpression)?.code.needs ?? .data)
+    }
   }
 
   func evaluate(_ value: Value, _ run: inout StageContext) throws -> Value? {

@@ -46,9 +46,12 @@ struct LuaSource: Sendable {
 
   var drawsRandomNumbers: Bool { words.contains("random") || words.contains("randomseed") }
 
-  /// Whether it may give another result at another time or on another thread.
-  func isImpure(withHostFunctions: Bool) -> Bool {
-    drawsRandomNumbers || words.contains("now") || withHostFunctions && words.contains("host")
+  /// What may make it give another result at another time or on another thread.
+  func needs(withHostFunctions: Bool) -> Splitting.Needs {
+    var needs: Splitting.Needs = words.contains("now") ? .clock : []
+    if drawsRandomNumbers { needs.insert(.randomNumbers) }
+    if withHostFunctions && words.contains("host") { needs.insert(.sharedVariables) }
+    return needs
   }
 }
 

@@ -11,6 +11,7 @@ struct Script: Sendable {
   let parameters: [ParameterDeclaration]
   let callbacks: Callbacks
   let traits: StageTraits
+  let splitting: Splitting
 
   struct Callbacks: Sendable {
     let onStart, onValue, onTimer, onFinish: Bool
@@ -43,16 +44,19 @@ struct Script: Sendable {
       onTimer: defined.contains("on_timer"), onFinish: defined.contains("on_finish"))
 
     let sources = modules.sources(reachedFrom: source)
+    let hasFunctions = !functions.isEmpty
+    var needs = sources.reduce(into: Splitting.Needs()) { $0.formUnion($1.needs(withHostFunctions: hasFunctions)) }
     guard try fields["stateless"]?.bool() == true else {
-      traits = []
+      if callbacks.onTimer { needs.insert(.clock) }
+      if sources.contains(where: { OuterWrites.exist(in: $0.bytes) }) { needs.insert(.sharedVariables) }
+      (traits, splitting) = ([], Splitting(needs: needs))
       return
     }
     guard !callbacks.onTimer else { throw place.error("a stateless script has no timers", fix: "remove 'on_timer'") }
-    let hasFunctions = !functions.isEmpty
-    let needsOneThread =
-      callbacks.onStart || callbacks.onFinish || parameters.contains { $0.kind == .data }
-      || sources.contains { $0.isImpure(withHostFunctions: hasFunctions) || $0.words.contains("finish") }
-    traits = needsOneThread ? .stateless : .perRecord
+    if parameters.contains(where: { $0.kind == .data }) { needs.insert(.data) }
+    let actsOnce = callbacks.onStart || callbacks.onFinish || sources.contains { $0.words.contains("finish") }
+    traits = actsOnce || !needs.isEmpty ? .stateless : .perRecord
+    splitting = Splitting(actsOnce ? .inOrder : .anywhere, needs: needs)
   }
 
   private static func fields(_ table: Value, besideFunctions functions: [String], at place: Located) throws

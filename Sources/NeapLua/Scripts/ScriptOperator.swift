@@ -14,8 +14,10 @@ final class ScriptOperator: Sendable {
   }
 
   var expansion: Expansion {
-    let traits = arguments.arePure ? script.traits : script.traits.intersection(.stateless)
-    return .stage(StageRecipe(traits) { ScriptStage(self) })
+    var splitting = script.splitting
+    splitting.needs.formUnion(arguments.needs)
+    let traits = splitting.needs.isEmpty ? script.traits : script.traits.intersection(.stateless)
+    return .stage(StageRecipe(traits, splitting: splitting) { ScriptStage(self) })
   }
 
   /// The one Lua state that all of the operator's groups and windows share in a run.

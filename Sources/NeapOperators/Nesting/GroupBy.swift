@@ -12,11 +12,16 @@ struct GroupBy: NestingStage {
     name: "groupBy", summary: #"Gives each key its own operators, and emits `{"key", "value"}` for what they emit."#,
     details:
       "A group that ends itself, as with `first`, drops the rest of its key. At the end, groups finish in key order.",
-    parameters: [key, operators, expire, keep], traits: [],
+    declarations: [key.declaration, operators.declaration, expire.declaration, keep.declaration],
     example: Example(
       #"{"groupBy": {"key": "value % 2", "operators": [{"sum": {}}]}}"#, from: "[1, 2, 3, 4]",
       to: #"[{"key": 0, "value": 6}, {"key": 1, "value": 4}]"#)
-  ) { GroupBy(key: $0[key], plan: $0[operators], expire: $0[expire], keepsKey: $0[keep] == "both") }
+  ) { site in
+    let given = site.arguments
+    let stage = GroupBy(key: given[key], plan: given[operators], expire: given[expire], keepsKey: given[keep] == "both")
+    let manner = Splitting.Manner.byKey { try stage.key.result(for: $0, &$1) }
+    return .stage(StageRecipe(splitting: Splitting(manner, needs: stage.expire == nil ? [] : .clock)) { stage })
+  }
 
   private struct Group {
     /// Nil if it has ended itself.

@@ -16,7 +16,7 @@ struct Window: NestingStage {
       A window holds the values from `start` up to but not including `end`, and windows are aligned to the clock's zero. \
       An empty window emits nothing, and open ones close at finish.
       """,
-    parameters: [seconds, every, gap, operators], traits: [],
+    parameters: [seconds, every, gap, operators], traits: [], splitting: .timed,
     example: Example(
       #"{"window": {"seconds": 3, "operators": [{"sum": {}}]}}"#, from: "[1, 2, 3, 4]",
       to: #"[{"start": 0, "end": 3, "value": 3}, {"start": 3, "end": 6, "value": 7}]"#)

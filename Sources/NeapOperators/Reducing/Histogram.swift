@@ -1,6 +1,6 @@
 import NeapCore
 
-struct Histogram: Stage {
+struct Histogram: TallyingStage {
   static let key = Parameter<StreamExpression?>("key", summary: "What to count, if not the whole value.")
   static let width = Parameter<Double?>("width", summary: "Counts numbers in bins this wide, by lower edge.")
 
@@ -10,24 +10,34 @@ struct Histogram: Stage {
       Bins are as on paper: 0.3 is in the bin 0.3 of width 0.1, and an integer width has integer edges. Keys that are \
       not numbers are counted as they are. Equal keys keep their first spelling.
       """,
-    parameters: [key, width], traits: [],
+    declarations: [key.declaration, width.declaration],
     example: Example(
       #"{"histogram": {}}"#, from: "[2, 1, 2]", to: #"[[{"key": 1, "count": 1}, {"key": 2, "count": 2}]]"#)
-  ) { arguments in
-    let bins = arguments.entry(width).flatMap { Bins(width: $0.value) }
-    guard bins != nil || arguments[width] == nil else { throw arguments.problem(with: width, "must be more than 0") }
-    return Histogram(key: arguments[key], bins: bins)
+  ) { .stage(try Histogram($0.arguments).recipe) }
+
+  private let key: StreamExpression?
+  private let bins: Bins?
+  private var counts: [Value: Int] = [:]
+
+  private init(_ arguments: Arguments) throws {
+    key = arguments[Self.key]
+    bins = arguments.entry(Self.width).flatMap { Bins(width: $0.value) }
+    guard bins != nil || arguments[Self.width] == nil else {
+      throw arguments.problem(with: Self.width, "must be more than 0")
+    }
   }
 
-  let key: StreamExpression?
-  let bins: Bins?
-  var counts: [Value: Int] = [:]
+  mutating func receive(_ value: Value, _ run: inout StageContext) throws { add(1, of: try key(of: value, &run)) }
 
-  mutating func receive(_ value: Value, _ run: inout StageContext) throws {
-    var key = try key?.result(for: value, &run) ?? value
+  func key(of value: Value, _ run: inout StageContext) throws -> Value {
+    var key = try self.key?.result(for: value, &run) ?? value
     if let edge = bins?.edge(of: key) { key = edge }
     guard key.isSound else { throw key.defectFailure }
-    if let index = counts.index(forKey: key) { counts.values[index] += 1 } else { counts[key.detached] = 1 }
+    return key
+  }
+
+  mutating func add(_ more: Int, of key: Value) {
+    if let index = counts.index(forKey: key) { counts.values[index] += more } else { counts[key.detached] = more }
   }
 
   func upstreamEnded(_ ending: Ending, _ run: inout StageContext) { if case .finished = ending { run.send(table) } }

@@ -8,7 +8,7 @@ struct Buffer: EngineKeptStage {
   static let spec = OperatorSpec(
     name: "buffer", summary: "Keeps its input flowing while what follows is not ready, and holds the values.",
     details: "Without it, a slow consumer slows the source. The end of the stream waits for the held values.",
-    parameters: [size, whenFull], traits: .absorbsBackPressure,
+    parameters: [size, whenFull], traits: .absorbsBackPressure, splitting: Splitting(needs: .demand),
     example: Example(#"{"buffer": {"size": 100, "whenFull": "dropOldest"}}"#, from: "[1, 2, 3]", to: "[1, 2, 3]")
   ) { Buffer(size: $0[size], whenFull: $0[whenFull]) }
 

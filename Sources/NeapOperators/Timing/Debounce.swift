@@ -6,6 +6,7 @@ struct Debounce: EngineKeptStage {
   static let spec = OperatorSpec(
     name: "debounce", summary: "Emits a value once no other has followed it for a while.",
     details: "A value that is still waiting at finish is emitted then.", parameters: [seconds], traits: [],
+    splitting: .timed,
     example: Example(#"{"debounce": 2}"#, from: #"["a", "b", "c", "d"]"#, at: [1, 2, 6, 7], to: #"["b", "d"]"#)
   ) { Debounce(interval: $0[seconds]) }
 

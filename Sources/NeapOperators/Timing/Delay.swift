@@ -5,7 +5,8 @@ struct Delay: EngineKeptStage {
 
   static let spec = OperatorSpec(
     name: "delay", summary: "Passes on values, the finish and a failure, each that much later.", parameters: [seconds],
-    traits: [], example: Example(#"{"delay": 2}"#, from: "[1, 2, 3]", to: "[1, 2, 3]")
+    traits: [], splitting: .timed,
+    example: Example(#"{"delay": 2}"#, from: "[1, 2, 3]", to: "[1, 2, 3]")
   ) { Delay(interval: $0[seconds]) }
 
   private static let (valueTimer, endingTimer) = (0, 1)

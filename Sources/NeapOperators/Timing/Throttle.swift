@@ -9,6 +9,7 @@ struct Throttle: EngineKeptStage {
   static let spec = OperatorSpec(
     name: "throttle", summary: "Emits the first value at once, and then at most one a period.",
     details: "The end of the stream waits for a value that is held.", parameters: [seconds, latest], traits: [],
+    splitting: .timed,
     example: Example(#"{"throttle": 2.5}"#, from: "[1, 2, 3, 4, 5]", to: "[1, 3, 5]")
   ) { Throttle(period: $0[seconds], keepsLatest: $0[latest]) }
 

@@ -5,6 +5,7 @@ struct Timeout: EngineKeptStage {
 
   static let spec = OperatorSpec(
     name: "timeout", summary: "Fails when no value has come for a while.", parameters: [seconds], traits: [],
+    splitting: .timed,
     example: Example(
       #"{"timeout": 2}, {"replaceError": "late"}"#, from: "[1, 2, 3]", at: [1, 2, 6], to: #"[1, 2, "late"]"#)
   ) { Timeout(interval: $0[seconds]) }

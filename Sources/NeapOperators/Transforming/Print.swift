@@ -5,7 +5,8 @@ struct Print: Stage {
 
   static let spec = OperatorSpec(
     name: "print", summary: "Logs every value and the ending, and passes them on.", parameters: [prefix],
-    traits: .stateless, example: Example(#"{"print": "seen"}"#, from: "[1, 2]", to: "[1, 2]")
+    traits: .stateless, splitting: Splitting(.anywhere),
+    example: Example(#"{"print": "seen"}"#, from: "[1, 2]", to: "[1, 2]")
   ) { Print(prefix: $0[prefix].map { $0 + ": " } ?? "") }
 
   let prefix: String

@@ -1,0 +1,52 @@
+/// How an operator's work can be shared among machines, without changing its result.
+@usableFromInline
+package struct Splitting: Sendable {
+  package enum Manner: Sendable {
+    /// One instance must see every value, in order.
+    case inOrder
+    /// Any instance can take any value, as the trait `perRecord` implies.
+    case anywhere
+    /// One instance must see all the values that have the same key. The stage has a child for each, named by the key,
+    /// and at finish it closes them in key order.
+    case byKey(@Sendable (Value, inout StageContext) throws -> Value)
+    /// Each machine counts its own values, and this stage takes the counts.
+    case byTally(any TallyingStage)
+  }
+
+  /// What a result depends on, beside the values and the stage's own state.
+  @usableFromInline
+  package struct Needs: OptionSet, Sendable {
+    @usableFromInline package let rawValue: Int
+    @usableFromInline package init(rawValue: Int) { self.rawValue = rawValue }
+
+    /// The time, or timers.
+    package static let clock = Needs(rawValue: 1)
+    /// One series of random numbers, from which all its groups draw.
+    package static let randomNumbers = Needs(rawValue: 2)
+    /// Variables that all its groups see.
+    package static let sharedVariables = Needs(rawValue: 4)
+    /// Whether what follows it is ready for a value.
+    package static let demand = Needs(rawValue: 8)
+    /// Data that is read whole, which is worth doing again for each machine but not for each thread.
+    package static let data = Needs(rawValue: 16)
+  }
+
+  package var manner: Manner
+  package var needs: Needs
+
+  package static let timed = Splitting(needs: .clock)
+
+  package init(_ manner: Manner = .inOrder, needs: Needs = []) { (self.manner, self.needs) = (manner, needs) }
+}
+
+/// A stage that only counts its values by key, and emits at finish.
+package protocol TallyingStage: Stage, Sendable {
+  func key(of value: Value, _ run: inout StageContext) throws -> Value
+  /// Does what receiving that many values with this key would.
+  mutating func add(_ more: Int, of key: Value)
+}
+
+extension TallyingStage {
+  /// Each instance starts as a copy of this one.
+  package var recipe: StageRecipe { StageRecipe(splitting: Splitting(.byTally(self))) { self } }
+}
