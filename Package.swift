@@ -32,8 +32,10 @@ let package = Package(
     .target(name: "NeapHTTP", dependencies: ["CNeapCurl", "Neap", "NeapCore", "NeapSystem"]),
     .target(name: "NeapNotifications", dependencies: ["Neap"]),
     .target(name: "NeapTesting", dependencies: ["Neap"]),
+    .target(name: "NeapSplit", dependencies: ["NeapCore", "NeapIO", "NeapSystem"]),
     .target(name: "NeapCommandLine", dependencies: ["NeapCore", "NeapSystem"]),
-    .executableTarget(name: "NeapCLI", dependencies: ["CZlib", "Neap", "NeapCommandLine", "NeapDiagram", "NeapHTTP"]),
+    .executableTarget(
+      name: "NeapCLI", dependencies: ["CZlib", "Neap", "NeapCommandLine", "NeapDiagram", "NeapHTTP", "NeapSplit"]),
     .systemLibrary(name: "CSQLite", providers: [.apt(["libsqlite3-dev"])]),
     .systemLibrary(name: "CMicrohttpd", providers: [.apt(["libmicrohttpd-dev"]), .brew(["libmicrohttpd"])]),
     .target(name: "CNeapConfinement"),

@@ -10,6 +10,7 @@ enum Main {
       RunCommand.command,
       DoCommand.command,
       CheckCommand.command,
+      PlanCommand.command,
       TestCommand.command,
       DrawCommand.command,
       OperatorsCommand.command,
@@ -17,6 +18,7 @@ enum Main {
       PackCommand.command,
       PushCommand.command,
       CompletionsCommand.command,
+      SplitCommand.command,
     ])
 
   static func main() {

@@ -1,0 +1,114 @@
+import NeapCore
+import NeapIO
+
+/// A piece of the input, whose lines are on standard input.
+package struct Split {
+  let number: Int
+  let format: InputFormat
+  /// The greatest stamp in the splits before it.
+  let newest: StreamTime?
+
+  /// Without a format, the extension of its file's path says whether its lines are plain text. Else they are JSON.
+  package init(number: Int, of path: String, format: InputFormat?, newest: StreamTime?) throws {
+    let named = format ?? InputFormat(path: path)
+    guard named != .csv && named != .tsv else {
+      throw StreamFailure(.file, "\(path) is a table, which cannot be split; turn it into JSON Lines with 'neap do'")
+    }
+    (self.number, self.format, self.newest) = (number, named == .lines ? .lines : .jsonl, newest)
+  }
+}
+
+/// Reads a split as one machine would on reaching it: parses its lines, reads their stamps and judges their lateness.
+final class SplitReader {
+  enum Reading {
+    case record(Value, Moment)
+    case badRecord(Row.Content, Moment)
+  }
+
+  private let plan: SplitPlan
+  private let split: Split
+  private let run: Run
+  private let parser: PerRecordRunner?
+  private let log: (LogMessage) -> Void
+  private var readings = Queue<Reading>()
+  private var hasEnded = false
+  private(set) var newest: StreamTime?
+
+  init(_ split: Split, plan: SplitPlan, log: @escaping (LogMessage) -> Void) throws {
+    (self.plan, self.split, self.log, newest) = (plan, split, log, split.newest)
+    var reading = ReadingOptions()
+    reading.format = split.format
+    var options = plan.runOptions(log: log)
+    options.inputs[""] = .reading(paths: ["-"], options: reading)
+    weak var reader: SplitReader?
+    options.skipsBadRecords = true
+    options.skipped = { reader?.reject($0, line: $0.line ?? 0) }
+    run = try Run(Plan(source: .mainInput()), options: options)
+    let parse = plan.time?.parse ?? []
+    parser = parse.isEmpty ? nil : try PerRecordRunner(PerRecordPlan(stages: parse, policy: plan.policy))
+    reader = self
+  }
+
+  /// No record that is still to be read is earlier than this.
+  var horizon: StreamTime {
+    plan.time.map { time in newest.map { $0 - time.lateness } ?? .init(nanoseconds: .min) } ?? .zero
+  }
+
+  /// Nil at the end, and after a bad record that fails the stream.
+  func next() throws -> Reading? {
+    while readings.isEmpty && !hasEnded {
+      switch run.advance() {
+      case .value(let value): parse(value, line: run.outputPlace?.line ?? 0)
+      case .ended(let ending):
+        if let failure = ending.failure { throw failure }
+        hasEnded = true
+      case .idle(let deadline): run.waker.wait(until: deadline)
+      case .busy: break
+      }
+    }
+    return readings.popFirst()
+  }
+
+  private func parse(_ value: Value, line: Int) {
+    guard let parser else { return stamp(value, line: line) }
+    parser.process(value) { result in
+      switch result {
+      case .value(let record): stamp(record, line: line)
+      case .badRecord(let failure): reject(failure, line: line)
+      case .log(let message): log(message)
+      case .ended(let ending): if let failure = ending.failure { reject(failure, line: line, isFatal: true) }
+      }
+    }
+  }
+
+  private func stamp(_ record: Value, line: Int) {
+    guard !hasEnded else { return }
+    do {
+      let stamp = try plan.time?.stamp(of: record, newest: newest) ?? .zero
+      try plan.time?.checkPunctual(stamp, newest: newest)
+      newest = max(stamp, newest ?? stamp)
+      readings.append(.record(record, Moment(time: stamp, position: .init(split: split.number, line: line))))
+    } catch {
+      var failure = StreamFailure(error, as: .badRecord)
+      failure.record = record
+      reject(failure, line: line)
+    }
+  }
+
+  /// One machine reports a skipped record as soon as it is read, and fails after all that it has read before.
+  private func reject(_ failure: StreamFailure, line: Int, isFatal: Bool = false) {
+    guard !hasEnded else { return }
+    let position = Moment.Position(split: split.number, line: line)
+    hasEnded = isFatal || !plan.skips
+    let content: Row.Content = hasEnded ? .failed(failure.at(position)) : .skipped(failure.at(position))
+    readings.append(.badRecord(content, Moment(time: hasEnded ? newest ?? .zero : horizon, position: position)))
+  }
+}
+
+extension StreamFailure {
+  func at(_ position: Moment.Position) -> StreamFailure {
+    var failure = self
+    (failure.input, failure.line) = (position.place?.input, position.line)
+    return failure
+  }
+}
