@@ -1,0 +1,118 @@
+"""All that needs Spark itself: its session, its files, and shipping to its executors."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from pyspark import RDD, SparkConf, SparkFiles
+from pyspark.serializers import NoOpSerializer
+from pyspark.sql import SparkSession, functions
+
+from .job import Job, JobError, Shape
+from .places import Files
+from .tasks import Split, Worker
+
+SMALLEST_SPLIT, LARGEST_SPLIT = 4 << 20, 128 << 20
+
+
+class Cluster:
+    """A Spark session whose executors have the command. It can run any number of jobs, one at a time."""
+
+    def __init__(self, neap: Path, master: str, settings: Mapping[str, str]) -> None:
+        defaults = {"spark.app.name": "neap", "spark.log.level": "FATAL"}
+        defaults["spark.ui.showConsoleProgress"] = str(sys.stderr.isatty()).lower()
+        if master.startswith("local"):
+            os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+            os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+            defaults["spark.ui.enabled"] = "false"
+        conf = SparkConf(loadDefaults=False).setMaster(master).setAll(list({**defaults, **settings}.items()))
+        self.session = SparkSession.builder.config(conf=conf).getOrCreate()
+        self._context = self.session.sparkContext
+        self._jvm: Any = self._context._jvm
+        # Executors fetch from here for as long as the session lasts.
+        self._shipped = tempfile.TemporaryDirectory(prefix="neap-spark-")
+        self._context.addPyFile(self._pack(Path(__file__).parent))
+        # Spark makes a single file executable where it arrives, but not a file in an archive.
+        for name, path in {"neap": neap, **_lua_library(neap)}.items():
+            self._context.addFile(str(shutil.copy(path, f"{self._shipped.name}/{name}")))
+
+    def close(self) -> None:
+        self.session.stop()
+        self._shipped.cleanup()
+
+    def job(self, shape: Shape, folder: Path, flags: Iterable[str], source: str, partitions: int | None) -> Job:
+        """The job for a definition that has been shipped to a folder, on the files at `source`."""
+        archive = self._pack(folder)
+        self._context.addArchive(archive)
+        worker = Worker(SparkFiles.get, "neap", f"{Path(archive).name}/{folder.name}/{shape.definition}", tuple(flags))
+        files, splits = self._read(source, partitions)
+        default = max(self._context.defaultParallelism, splits.getNumPartitions())
+        return Job(shape, worker, files, splits, partitions or default)
+
+    def run(self, job: Job, output: str, rejects: str | None) -> int:
+        """Runs a job into new folders, and leaves none if it fails. Gives the number of records that were skipped."""
+        folders = [self._jvm.org.apache.hadoop.fs.Path(path) for path in (output, rejects) if path]
+        systems = [folder.getFileSystem(self._context._jsc.hadoopConfiguration()) for folder in folders]
+        for folder, system in zip(folders, systems, strict=True):
+            if system.exists(folder):
+                raise JobError(f"{folder} is there already\n  fix: name a new folder", 2)
+        try:
+            save_rejects = (lambda lines: lines.saveAsTextFile(rejects)) if rejects else None
+            return job.run(lambda lines: lines.saveAsTextFile(output), save_rejects)
+        except BaseException:
+            self._context.cancelAllJobs()
+            for folder, system in zip(folders, systems, strict=True):
+                system.delete(folder, True)
+            raise
+
+    def _pack(self, folder: Path) -> str:
+        return shutil.make_archive(f"{self._shipped.name}/{folder.name}", "zip", folder.parent, folder.name)
+
+    def _read(self, source: str, partitions: int | None) -> tuple[Files, RDD[Split]]:
+        # `textFile` would mend bytes that are not UTF-8, and end a line at a lone carriage return.
+        table = self.session.read.text(source, lineSep="\n", recursiveFileLookup=True)
+        addresses = sorted(table.inputFiles(), key=unquote)
+        total = int(str(table._jdf.queryExecution().optimizedPlan().stats().sizeInBytes()))
+        size = max(-(-total // (partitions or self._context.defaultParallelism)), 1)
+        if not partitions:
+            size = min(max(size, SMALLEST_SPLIT), LARGEST_SPLIT)
+        # With a cost of opening that fills a partition, each has one piece of one file.
+        self.session.conf.set("spark.sql.files.maxPartitionBytes", size)
+        self.session.conf.set("spark.sql.files.openCostInBytes", size)
+        self.session.conf.set("spark.sql.files.maxPartitionNum", 2**31 - 1)
+
+        line = functions.col("value").cast("binary")
+        piece = functions.format_string("%d %s ", functions.input_file_block_start(), functions.input_file_name())
+        is_first = functions.monotonically_increasing_id() % (1 << 33) == 0
+        table = table.select(functions.when(is_first, functions.concat(piece.cast("binary"), line)).otherwise(line))
+        # Bare bytes reach Python in a tenth of the time that rows take.
+        bare = getattr(table._jdf, "as")(self._jvm.org.apache.spark.sql.Encoders.BINARY()).javaRDD()
+        lines: RDD[bytes] = RDD(bare, self._context, NoOpSerializer())
+        numbers = {address.encode(): number for number, address in enumerate(addresses)}
+
+        def split(partition: Iterable[bytes]) -> Iterator[Split]:
+            rest = iter(partition)
+            if (first := next(rest, None)) is not None:
+                start, address, first = first.split(b" ", 2)
+                yield Split(Files.split_number(numbers[address], int(start) // size), chain([first], rest))
+
+        paths = tuple(unquote(address).removeprefix("file://") for address in addresses)
+        return Files(paths), lines.mapPartitions(split)
+
+
+def _lua_library(neap: Path) -> dict[str, Path]:
+    """Few machines have Lua 5.4, so the command's own goes along."""
+    if not shutil.which("ldd"):
+        return {}
+    linked = subprocess.run(["ldd", neap], capture_output=True, text=True, check=False).stdout
+    return {name: Path(path) for name, path in re.findall(r"(liblua\S+) => (/.*) \(", linked)}
