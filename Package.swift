@@ -45,6 +45,7 @@ let package = Package(
       resources: [.embedInCode("openapi.json")]),
     .testTarget(name: "NeapEngineTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapHostTests", dependencies: ["Neap", "NeapNotifications", "NeapTesting"]),
+    .testTarget(name: "NeapHTTPTests", dependencies: ["Neap", "NeapHTTP"]),
     .testTarget(name: "NeapPublicTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
     .testTarget(name: "NeapLuaTests", dependencies: ["NeapCore", "NeapLua"]),
