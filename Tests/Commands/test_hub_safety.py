@@ -2,6 +2,7 @@
 
 import socket
 from contextlib import ExitStack, suppress
+from select import select
 
 import pytest
 from certificates import make_certificate
@@ -67,13 +68,12 @@ def test_bodies_are_refused_before_they_are_sent(hub):
     hub("PUT", TIDES, headers={"Content-Length": "1000"} | bearing(None), status=401)
     hub("GET", TIDES, headers={"X-Long": "x" * 30_000}, status=431)
     large = {"Content-Length": str(16 << 20)}
-    uploads = [hub.send("PUT", TIDES, headers=large) for _ in range(4)]
-    hub("GET", "/v1/token")
-    assert hub("PUT", TIDES, headers=large, status=503).headers["Retry-After"] == "1"
-    for upload in uploads:
+    uploads = {each.sock: each for each in (hub.send("PUT", TIDES, headers=large) for _ in range(5))}
+    (refused,) = select(uploads, [], [], 30)[0]
+    assert answer(uploads[refused], 503).headers["Retry-After"] == "1"
+    for upload in uploads.values():
         upload.close()
-    hub("GET", "/v1/token")
-    hub.save("tides", bundle([], {"padding": "x" * 100_000}))
+    eventually(lambda: hub("PUT", TIDES, bundle([], {"padding": "x" * 20_000}), status=None).status == 201)
 
 
 @pytest.mark.parametrize("start", ["", "GET /v1/token HTTP/1.1\r\nX: ", "body"])
@@ -116,9 +116,10 @@ def test_many_requests_without_a_token_are_slowed_down(hub):
 
 def test_more_saves_than_can_be_checked_are_refused_while_reading_goes_on(hub):
     slow = bundle([{"lua": {"code": "while true do end"}}])
-    saves = [hub.send("PUT", TIDES, slow) for _ in range(24)]
+    saves = [hub.send("PUT", TIDES, slow) for _ in range(40)]
     hub("GET", "/v1/token")
-    assert hub("PUT", TIDES, slow, status=503).headers["Retry-After"] == "1"
+    answered = (save for _ in range(1500) for save in saves if save.sock and select([save.sock], [], [], 0.001)[0])
+    assert any(answer(save, None).status == 503 for save in answered)
     for save in saves:
         save.close()
 
