@@ -24,6 +24,7 @@ def check_installation(prefix):
     for name in ["neap", "neap-hub"]:
         libraries = output("ldd", prefix / "bin" / name)
         assert "swift" not in libraries.replace(str(prefix), "").lower()
+        assert "libstdc++" not in libraries
         assert "not found" not in libraries
         assert output(prefix / "bin" / name, "--version").startswith(name)
     (prefix / "smooth.json").write_text('{"operators": [{"stats.ewma": {"alpha": 0.5}}]}')
