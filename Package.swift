@@ -39,9 +39,14 @@ let package = Package(
     .systemLibrary(name: "CSQLite", providers: [.apt(["libsqlite3-dev"])]),
     .systemLibrary(name: "CMicrohttpd", providers: [.apt(["libmicrohttpd-dev"]), .brew(["libmicrohttpd"])]),
     .target(name: "CNeapConfinement"),
+    .target(name: "CNeapPlayground"),
     .executableTarget(
       name: "NeapHub",
-      dependencies: ["CMicrohttpd", "CNeapConfinement", "CSQLite", "Neap", "NeapCommandLine", "NeapHTTP"],
+      dependencies: [
+        "CMicrohttpd", "CNeapConfinement", "CNeapPlayground", "CSQLite", "Neap", "NeapCommandLine", "NeapDiagram",
+        "NeapHTTP",
+      ],
+      exclude: ["Playground/Page", "Playground/tsconfig.json"],
       resources: [.embedInCode("openapi.json")]),
     .testTarget(name: "NeapEngineTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapHostTests", dependencies: ["Neap", "NeapNotifications", "NeapTesting"]),

@@ -78,10 +78,11 @@ def test_groups_share_a_lane_and_branches_are_named(neap):
     ]
 
 
-def test_a_delayed_value_keeps_its_colour(neap):
-    definition = {"stream": serial(1, 2), "operators": [{"delay": 5}, {"map": "value * 2"}]}
+def test_a_value_keeps_its_colour(neap):
+    merge = {"merge": {"with": {"stream": serial(2, seconds=2)}}}
+    definition = {"stream": serial(1), "operators": [merge, {"delay": 5}, {"map": "value * 2"}]}
     diagram = json.loads(draw(neap, definition, "--output-format", "json").stdout)
-    assert [[event["colour"] for event in lane["events"][:2]] for lane in diagram["lanes"]] == [[0, 1]] * 3
+    assert [[event["colour"] for event in lane["events"][:2]] for lane in diagram["lanes"][2:]] == [[0, 1]] * 3
 
 
 def test_a_failure_is_drawn_and_fails_the_command(neap):

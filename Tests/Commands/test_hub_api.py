@@ -149,9 +149,9 @@ def test_every_operation_answers_as_it_is_described(hub):
         for method, operation in item.items():
             if method == "parameters" or (method != "get" and operation["operationId"] not in bodies):
                 continue
-            url = path.format(name="tides", number=1, id="a")
+            url = path.format(name="tides", number=1, id="a", file="main.js")
             response = hub(method.upper(), url, bodies.get(operation["operationId"]), {"If-Match": "*"}, None)
             described = operation["responses"][str(response.status)]
             described = API["components"]["responses"].get(described.get("$ref", "").split("/")[-1], described)
-            schema = described["content"]["application/json"]["schema"] if response.body else {}
+            schema = described["content"]["application/json"]["schema"] if response.json else {}
             validate(response.json, schema | {"components": API["components"]})

@@ -67,17 +67,3 @@ struct Inputs {
     name.isEmpty ? (paths.isEmpty ? ["-"] : paths) : named[name].map { [$0] } ?? []
   }
 }
-
-extension Plan {
-  /// The inputs that its caller is to supply, each once. The main one's name is empty.
-  fileprivate var inputNames: [String] {
-    let names = sources.flatMap { source in
-      switch source.supply {
-      case .input(let name): [name]
-      case .stream(let plan): plan.inputNames
-      case .own: [String]()
-      }
-    }
-    return Set(names).sorted()
-  }
-}

@@ -61,6 +61,18 @@ package final class Plan: Sendable {
   package var sources: [SourcePlan] {
     (source.map { [$0] } ?? []) + stages.flatMap { $0.subplans.flatMap(\.sources) }
   }
+
+  /// The inputs that its caller is to supply, each once. The main one's name is empty.
+  package var inputNames: [String] {
+    let names = sources.flatMap { source in
+      switch source.supply {
+      case .input(let name): [name]
+      case .stream(let plan): plan.inputNames
+      case .own: [String]()
+      }
+    }
+    return Set(names).sorted()
+  }
 }
 
 /// An operator or a source, as a definition has it.

@@ -39,7 +39,8 @@ private final class Recorder: RunObserver {
   private var diagram = Diagram()
   private var memories: [Memory]
   private var lastLane = -1
-  private var lastMarble: (text: String, colour: Int)?
+  /// The value that was sent last, until a stage has received it.
+  private var inFlight: (text: String, colour: Int)?
   private var colourCount = 0
 
   init(_ plan: Plan, extent: Diagram.Extent) {
@@ -76,7 +77,7 @@ private final class Recorder: RunObserver {
     memories[lane].valueCount += 1
     let marble = Marble(value)
     let colour = colour(of: marble, in: lane)
-    lastMarble = (marble.text, colour)
+    inFlight = lane == memories.count - 1 ? nil : (marble.text, colour)
     add(.value(marble, colour: colour), to: lane, at: time)
   }
 
@@ -87,8 +88,8 @@ private final class Recorder: RunObserver {
 
   func part(_ part: PlanPart, took nanoseconds: Int64, onValue: Bool) {
     guard let lane = laneIndices[ObjectIdentifier(part)] else { return }
-    memories[lane].isAnsweringValue = onValue
-    guard onValue, let (text, colour) = lastMarble else { return }
+    memories[lane].isAnsweringValue = inFlight != nil
+    guard let (text, colour) = inFlight.take() else { return }
     memories[lane].colourByText[text] = colour
     memories[lane].lastColour = colour
   }

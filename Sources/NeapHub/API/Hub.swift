@@ -17,17 +17,14 @@ struct Hub: Sendable {
     return registry
   }()
 
-  /// The definitions that a new hub starts with.
-  static func gallery() throws -> [(name: String, bundle: DefinitionBundle)] { [] }
-
   init(store: Store) throws {
     self.store = store
     try store.fillIfEmpty(
-      with: { try Self.gallery().map { ($0.name, try $0.bundle.json().description) } }, message: "From the gallery")
+      with: { try Gallery.bundles().map { ($0.name, try $0.bundle.json().description) } }, message: "From the gallery")
   }
 
   /// The first that fits a request answers it.
-  var routes: [Route] { readingRoutes + writingRoutes + fleetRoutes + ownRoutes }
+  var routes: [Route] { readingRoutes + writingRoutes + fleetRoutes + ownRoutes + Playground().routes }
 
   private var ownRoutes: [Route] {
     let description = Response(200, Response.Body(PackageResources.openapi_json), type: "application/json")

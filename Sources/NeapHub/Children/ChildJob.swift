@@ -7,7 +7,7 @@ import NeapSystem
 /// with caps on time, memory and output, and with no files or network.
 struct ChildJob: Sendable {
   /// Every job that a child can be asked for.
-  static let all: [ChildJob] = [.check]
+  static let all: [ChildJob] = [.check, .preview]
 
   /// Also what messages call it.
   let name: String

@@ -1,0 +1,39 @@
+import NeapCore
+
+/// What a user has typed to try a definition on: a value a line, one a second. A line that is not JSON is a string.
+struct SampleInput: Source, Sendable {
+  private let values: [Value]
+  private var sent = 0
+
+  init(_ text: String, limit: Int) {
+    values = text.split(maxSplits: limit, whereSeparator: \.isNewline).prefix(limit).map {
+      (try? Value(json: String($0))) ?? Value(String($0))
+    }
+  }
+
+  var isEmpty: Bool { values.isEmpty }
+
+  mutating func next(_ run: inout SourceContext) -> SourceAnswer {
+    guard sent < values.count else { return .finished }
+    let due = StreamTime.seconds(Double(sent + 1))
+    guard due <= run.now else { return .wait(until: due) }
+    sent += 1
+    run.setOrigin(input: "sample", line: sent)
+    return .value(values[sent - 1])
+  }
+}
+
+extension Registry {
+  /// The same, but the sources that read a file or a URL open nothing, and stand for an input of the caller's.
+  var withoutOutsideSources: Registry {
+    var registry = self
+    for spec in sourceSpecs where ["file", "poll"].contains(spec.name) {
+      let parameters: [any AnyParameter] = spec.parameters.map { Parameter<Value?>($0.name, summary: $0.summary) }
+      registry.register(
+        SourceSpec(name: spec.name, summary: spec.summary, details: "", parameters: parameters, example: nil) { _ in
+          .input(spec.name)
+        })
+    }
+    return registry
+  }
+}
