@@ -20,7 +20,7 @@ func whatIsReadIsWrittenAsItWas(json: String) throws {
 @Test(arguments: [
   ("{\n  \"é\": tru }", "line 2, column 8: expected a JSON value, found 'tru'"),
   ("[1 2]", "line 1, column 4: expected ',' or the closing bracket, found '2'"),
-  ("{'a': 1}", "line 1, column 2: expected a key in double quotes, found '''"),
+  ("{'a': 1}", "line 1, column 2: expected a key in double quotes, found '''; strings take straight double quotes"),
   ("[01]", "line 1, column 2: this is not a JSON number, such as -0.5 or 1e3"),
   ("[1,", "line 1, column 4: the JSON ends before its value does"),
   ("1 1", "line 1, column 3: expected nothing after the JSON value, found '1'"),

@@ -38,15 +38,30 @@ package struct JSONFault: Error {
 
   init(_ status: nj_status, at offset: Int, in text: UnsafeBufferPointer<UInt8>) {
     let expects = [.NJ_EXPECTED_VALUE, .NJ_EXPECTED_KEY, .NJ_EXPECTED_COLON, .NJ_EXPECTED_COMMA].contains(status)
-    message = status.message + (expects ? ", found \(Self.word(at: offset, in: text))" : "")
+    message = status.message + (expects ? Self.finding(at: offset, in: text) : "")
     self.offset = offset
     isIncomplete = status == .NJ_INCOMPLETE
   }
 
   package init(trailingTextAt offset: Int, in text: UnsafeBufferPointer<UInt8>) {
-    message = "expected nothing after the JSON value, found \(Self.word(at: offset, in: text))"
+    message = "expected nothing after the JSON value" + Self.finding(at: offset, in: text)
     self.offset = offset
     isIncomplete = false
+  }
+
+  /// What stands at the fault, and what to do if it is a habit from another language or program.
+  private static func finding(at offset: Int, in text: UnsafeBufferPointer<UInt8>) -> String {
+    let habits: [(starts: [String], fix: String)] = [
+      (["```"], "remove the Markdown code fence"),
+      (["//", "/*", "#"], "remove the comment"),
+      (["NaN", "Infinity"], "JSON has no such number, so write null"),
+      (["'", "“", "”", "‘"], "strings take straight double quotes"),
+      (["True", "False", "None", "TRUE", "FALSE", "NULL"], "JSON spells it true, false or null"),
+    ]
+    let isAfterComma = text[..<offset].last { !$0.isJSONSpace } == UInt8(ascii: ",")
+    let known = habits + [(isAfterComma ? ["]", "}"] : [], "remove the comma before it")]
+    let fix = known.first { $0.starts.contains { text[offset...].starts(with: $0.utf8) } }?.fix
+    return ", found \(word(at: offset, in: text))" + (fix.map { "; \($0)" } ?? "")
   }
 
   private static func word(at offset: Int, in text: UnsafeBufferPointer<UInt8>) -> String {
