@@ -53,6 +53,8 @@ let package = Package(
     .testTarget(name: "NeapHTTPTests", dependencies: ["Neap", "NeapHTTP"]),
     .testTarget(name: "NeapPublicTests", dependencies: ["Neap"]),
     .testTarget(name: "NeapCoreTests", dependencies: ["NeapCore"]),
+    .target(name: "NeapFuzz", dependencies: ["Neap"], path: "Tests/Fuzz/Targets"),
+    .testTarget(name: "NeapIOTests", dependencies: ["Neap", "NeapFuzz"]),
     .testTarget(name: "NeapLuaTests", dependencies: ["NeapCore", "NeapLua"]),
     .testTarget(name: "NeapPacksTests", dependencies: ["Neap"]),
   ],
