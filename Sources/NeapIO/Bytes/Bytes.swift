@@ -43,7 +43,16 @@ extension Bytes {
   }
 
   /// The number of characters, if this is UTF-8.
-  var characterCount: Int { reduce(0) { $0 &+ ($1 & 0xC0 == 0x80 ? 0 : 1) } }
+  var characterCount: Int {
+    let (raw, words) = (UnsafeRawBufferPointer(self), count / 8)
+    var continuations = self[(8 * words)...].count { $0 & 0xC0 == 0x80 }
+    for index in 0..<words {
+      let word = raw.loadUnaligned(fromByteOffset: 8 * index, as: UInt64.self)
+      let marks = word & ~(word << 1) & 0x8080_8080_8080_8080
+      if marks != 0 { continuations += marks.nonzeroBitCount }
+    }
+    return count - continuations
+  }
 
   var trimmingBlanks: Bytes {
     var (start, end) = (0, count)

@@ -94,7 +94,7 @@ final class CSVDecoder: RowDecoder {
   }
 
   private func addGroupedNumber(_ text: Bytes, to out: UnsafeMutablePointer<nj_builder>) -> Bool {
-    let separator: UInt8 = dialect.decimalMark == .point ? .comma : .point
+    let separator = dialect.otherMark
     guard CSVNumber.isGrouped(text, by: separator),
       !text.drop(while: { $0 != dialect.decimalMark }).contains(separator),
       let number = CSVNumber(respelled(text, dropping: separator))

@@ -15,6 +15,7 @@ struct CSVDialect: RowFormat, Codable {
   /// A row that is not UTF-8 is in Windows-1252.
   var allowsWindows1252 = false
 
+  var otherMark: UInt8 { decimalMark == .point ? .comma : .point }
   var syntax: CSVSyntax { CSVSyntax(delimiter: delimiter) }
 
   func endOfRows(in text: Bytes, scan: inout RowScan) -> Int? { syntax.endOfRows(in: text, scan: &scan) }

@@ -40,6 +40,7 @@ struct CSVSniffer {
     dialect.allowsWindows1252 = options.encoding == nil && isASCII(upTo: valid, text)
     nameColumns(after: first)
     chooseDecimalMark()
+    if options.infersTypes, let doubt = dataRows.doubtfulNumber(in: dialect) { warnings.append(doubt) }
   }
 
   /// What is wrong with the header, and its line in the window.

@@ -106,6 +106,9 @@ struct JSONCutter: Cutter {
       answer = .value(try value())
     } catch let fault as JSONFault {
       var failure = failure(of: fault)
+      if !outline.isAtTop, rest[0] == .closeBracket {
+        throw self.failure("expected a JSON value, found ']'; remove the comma before it")
+      }
       guard let length = try outline.isAtTop ? lengthOfBrokenValue() : lengthOfBrokenElement() else { throw failure }
       let end = rest[..<length].lastIndex { !$0.isJSONSpace } ?? -1
       failure.record = Value(utf8: rest.part(..<(end + 1)))
