@@ -19,6 +19,8 @@ final class TextWindow {
   private(set) var head: [UInt8] = []
   /// What the last call of `fill` found.
   private(set) var arrival = Arrival.bytes
+  /// What the next `fill` throws. Until then it looks like a pause, so that the records before it come out.
+  private(set) var failure: (any Error)?
   private var stream: any ByteStream
   private let encoding: TextEncoding?
   private var question: Question? = .compression
@@ -37,7 +39,8 @@ final class TextWindow {
   @discardableResult func fill() throws -> Arrival {
     buffer.removeFirst(used)
     used = 0
-    arrival = try stream.read(into: buffer)
+    if let failure { throw failure }
+    read()
     while let question, isAtEnd || canAnswer(question) { try answer(question) }
     return arrival
   }
@@ -51,6 +54,7 @@ final class TextWindow {
   /// Reads until the window holds that many bytes, and says whether it does.
   func hold(_ count: Int) throws -> Bool {
     while bytes.count < count, try fill() == .bytes {}
+    if bytes.count < count, let failure { throw failure }
     return bytes.count >= count
   }
 
@@ -76,13 +80,13 @@ final class TextWindow {
     switch question {
     case .compression:
       self.question = .encoding
-      if start.starts(with: GunzipStream.magic) { try read(through: GunzipStream(stream, start: start, name: name)) }
+      if start.starts(with: GunzipStream.magic) { read(through: GunzipStream(stream, start: start, name: name)) }
     case .encoding:
       self.question = .byteOrderMark
       if let fix = ForeignFormat.explain(start) { throw StreamFailure(.unreadable, "cannot read \(name): \(fix)") }
       let found = encoding == .utf16 ? Self.byteOrder(of: start) ?? .utf16LittleEndian : encoding
       if let other = found ?? Self.byteOrder(of: start), other != .utf8 {
-        try read(through: TranscodingStream(stream, start: start, from: other))
+        read(through: TranscodingStream(stream, start: start, from: other))
       }
     case .byteOrderMark:
       self.question = nil
@@ -90,10 +94,14 @@ final class TextWindow {
     }
   }
 
-  private func read(through layer: any ByteStream) throws {
+  private func read(through layer: any ByteStream) {
     stream = layer
     buffer.truncate()
-    arrival = try stream.read(into: buffer)
+    if failure == nil { read() }
+  }
+
+  private func read() {
+    do { arrival = try stream.read(into: buffer) } catch { (arrival, failure) = (.waiting, error) }
   }
 
   /// Of UTF-16, by its mark or by the zero halves of its first characters.

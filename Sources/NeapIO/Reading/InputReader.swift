@@ -62,7 +62,7 @@ final class InputReader {
       let before = file.window.arrival
       if before == .end {
         finish(stream)
-      } else if try file.window.fill() == .waiting, before == .waiting {
+      } else if try file.window.fill() == .waiting, before == .waiting, file.window.failure == nil {
         return .waiting(stream as? DescriptorStream)
       }
     }

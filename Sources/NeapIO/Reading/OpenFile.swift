@@ -75,11 +75,11 @@ final class OpenFile {
     let text = window.bytes
     sniffed.hasNewLine = sniffed.hasNewLine || text.find(.lineFeed, from: sniffed.searched) != nil
     sniffed.searched = text.count
-    let isPaused = window.arrival == .waiting && (sniffed.hasNewLine || text.last == .lineFeed)
+    let isPaused = window.arrival == .waiting && (sniffed.hasNewLine || text.count <= blockSize)
     guard window.isAtEnd || isPaused || text.count >= min(2 * sniffed.tried, Limits.recordBytes + 1) else {
       return false
     }
-    (sniffed.tried, sniffed.hasNewLine) = (text.count, sniffed.hasNewLine && text.count <= blockSize)
+    (sniffed.tried, sniffed.hasNewLine) = (text.count, false)
     return true
   }
 }
