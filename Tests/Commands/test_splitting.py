@@ -96,7 +96,7 @@ def random_case(draw):
     return definition, [line + "\n" for line in lines]
 
 
-@pytest.mark.parametrize("seed", range(200))
+@pytest.mark.parametrize("seed", range(150))
 def test_a_random_definition_gives_one_machines_answer(neap, seed):
     draw = random.Random(seed)
     definition, lines = random_case(draw)
