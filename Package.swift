@@ -5,7 +5,8 @@ let package = Package(
   name: "Neap",
   platforms: [.macOS(.v15)],
   products: [
-    .library(name: "Neap", targets: ["Neap"]),
+    // Scripts/check-api sees only the modules that a product lists, so this has those that Neap re-exports.
+    .library(name: "Neap", targets: ["Neap", "NeapCore", "NeapLua", "NeapPacks"]),
     .library(name: "NeapHTTP", targets: ["NeapHTTP"]),
     .library(name: "NeapNotifications", targets: ["NeapNotifications"]),
     .library(name: "NeapTesting", targets: ["NeapTesting"]),
