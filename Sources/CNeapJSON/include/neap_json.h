@@ -90,6 +90,11 @@ static inline nj_slice nj_raw_key(nj_ref member) {
   return slice;
 }
 
+// Asks for a typical record to be brought into the cache, from the header before its first node. Any address is safe.
+static inline void nj_prefetch(intptr_t node) {
+  for (intptr_t offset = -32; offset < 608; offset += 64) __builtin_prefetch((const void *)(node + offset));
+}
+
 // The last member of an object that has this key, or NULL.
 const nj_node *nj_find(nj_ref object, const uint8_t *key, size_t length);
 

@@ -1,3 +1,4 @@
+import CNeapJSON
 import NeapCore
 
 /// A place between two records of a batch.
@@ -57,6 +58,9 @@ final class Batch: @unchecked Sendable {
   var failure: StreamFailure?
   /// Those that have been decoded and not given.
   @exclusivity(unchecked) var records = Queue<Record>()
+  /// Where in memory the values are that another core has made, so that they can be fetched ahead of their turn.
+  @exclusivity(unchecked) var addresses: ContiguousArray<Int> = []
+  @exclusivity(unchecked) private var fetched = 0
   /// Where decoding has come to. Nil if reading cannot resume anywhere in this batch.
   @exclusivity(unchecked) var cursor: Cursor? = Cursor()
   /// For the text after the cursor.
@@ -72,7 +76,13 @@ final class Batch: @unchecked Sendable {
     window.discard(count)
   }
 
-  func next() -> Record? { records.popFirst() ?? decode() }
+  func next() -> Record? {
+    for _ in 0..<(fetched == 0 ? 4 : 1) where fetched < addresses.count {
+      nj_prefetch(addresses[fetched])
+      fetched += 1
+    }
+    return records.popFirst() ?? decode()
+  }
 
   func decode() -> Record? {
     guard var place = cursor else { return nil }

@@ -9,14 +9,20 @@ final class BatchPreparer {
   private static let patience = 16
 
   private let runner: PerRecordRunner?
+  /// Nil on the run's own thread.
+  private let loans: Loans?
 
   /// If the head cannot be started here, the run's own stages do all the work.
-  init(_ head: PerRecordPlan) { runner = head.stages.isEmpty ? nil : try? PerRecordRunner(head) }
+  init(_ head: PerRecordPlan, isWorker: Bool) {
+    runner = head.stages.isEmpty ? nil : try? PerRecordRunner(head)
+    loans = isWorker ? Loans() : nil
+  }
 
   func prepare(_ batch: Batch, while isWanted: () -> Bool) {
     var (decoded, prepared) = (Queue<Record>(), Queue<Record>())
     swap(&decoded, &batch.records)
     var (size, misses) = (0, 0)
+    loans?.begin(batch)
     while size < Self.budget, isWanted(), var record = decoded.popFirst() ?? batch.decode() {
       if let runner, misses < Self.patience, record.warning == nil, case .value(let value) = record.answer {
         var (count, result) = (0, Value?.none)
@@ -32,6 +38,7 @@ final class BatchPreparer {
         }
       }
       size += MemoryLayout<Record>.stride + record.answer.footprint
+      if let loans, case .value(let value) = record.answer { loans.lend(value, with: batch) }
       prepared.append(record)
     }
     while let record = decoded.popFirst() { prepared.append(record) }

@@ -74,7 +74,7 @@ final class BatchQueue: @unchecked Sendable {
       if let slot = readSlot() {
         if slots.count > 1, let head = sharing?.head {
           condition.withoutLock {
-            preparer = preparer ?? BatchPreparer(head)
+            preparer = preparer ?? BatchPreparer(head, isWorker: false)
             preparer?.prepare(slot.batch) { true }
           }
         }
@@ -109,7 +109,7 @@ final class BatchQueue: @unchecked Sendable {
     guard let (head, threads) = sharing else { return }
     condition.withLock { capacity = 2 * threads + 4 }
     // A thread that cannot be started only makes the run slower.
-    for _ in 1..<max(threads, 1) { try? startThread { self.work(BatchPreparer(head)) } }
+    for _ in 1..<max(threads, 1) { try? startThread { self.work(BatchPreparer(head, isWorker: true)) } }
   }
 
   private func work(_ preparer: BatchPreparer) {
