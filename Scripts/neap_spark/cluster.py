@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -43,8 +41,7 @@ class Cluster:
         self._shipped = tempfile.TemporaryDirectory(prefix="neap-spark-")
         self._context.addPyFile(self._pack(Path(__file__).parent))
         # Spark makes a single file executable where it arrives, but not a file in an archive.
-        for name, path in {"neap": neap, **_lua_library(neap)}.items():
-            self._context.addFile(str(shutil.copy(path, f"{self._shipped.name}/{name}")))
+        self._context.addFile(str(shutil.copy(neap, f"{self._shipped.name}/neap")))
 
     def close(self) -> None:
         self.session.stop()
@@ -108,11 +105,3 @@ class Cluster:
 
         paths = tuple(unquote(address).removeprefix("file://") for address in addresses)
         return Files(paths), lines.mapPartitions(split)
-
-
-def _lua_library(neap: Path) -> dict[str, Path]:
-    """Few machines have Lua 5.4, so the command's own goes along."""
-    if not shutil.which("ldd"):
-        return {}
-    linked = subprocess.run(["ldd", neap], capture_output=True, text=True, check=False).stdout
-    return {name: Path(path) for name, path in re.findall(r"(liblua\S+) => (/.*) \(", linked)}

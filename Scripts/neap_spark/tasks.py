@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import struct
 import subprocess
@@ -60,10 +59,8 @@ class Worker:
         command = self.locate(self.command)
         words = [command, "split", step, self.locate(self.definition), *self.flags]
         words += [f"--{name}={value}" for name, value in flags.items() if value is not None]
-        libraries = [os.path.dirname(command), os.environ.get("LD_LIBRARY_PATH")]
-        env = os.environ | {"LD_LIBRARY_PATH": ":".join(filter(None, libraries))}
         with tempfile.TemporaryFile() as log:
-            process = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=env)
+            process = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
             try:
                 yield from _exchange(process, chunks)
             finally:

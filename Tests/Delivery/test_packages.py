@@ -18,7 +18,7 @@ def test_the_tarball_runs_anywhere_with_its_own_lua(dist, tmp_path):
     (tarball,) = dist.glob("neap-*.tar.gz")
     output("tar", "--extract", "--strip-components=1", "--file", tarball, cwd=tmp_path)
     check_installation(tmp_path)
-    assert f"{tmp_path}/bin/../lib/neap/liblua" in output("ldd", tmp_path / "bin/neap")
+    assert "liblua" not in output("ldd", tmp_path / "bin/neap")
     assert "PUC-Rio" in (tmp_path / "share/doc/neap/LICENSE.lua").read_text()
 
 
@@ -28,4 +28,4 @@ def test_the_deb_names_what_it_needs(dist, tmp_path):
     output("dpkg-deb", "--extract", deb, tmp_path)
     check_installation(tmp_path / "usr")
     needs = {need.split()[0] for need in output("dpkg-deb", "--field", deb, "Depends").split(",")}
-    assert needs >= {"libc6", "liblua5.4-0", "libsqlite3-0", "zlib1g"}
+    assert needs >= {"libc6", "libsqlite3-0", "zlib1g"}
