@@ -95,7 +95,9 @@ static inline finding find_key(nj_ref object, const char *key, size_t length) {
     flags |= node->meta;
     if (node->meta >> NJ_KEY_SHIFT != length) continue;
     const char *name = (const char *)object.text + node->start - 2 - length;
-    if (length && (name[0] != key[0] || memcmp(name, key, length))) continue;
+    size_t same = 0;
+    while (same < length && name[same] == key[same]) same++;
+    if (same < length) continue;
     if (found) return (finding){NULL, false};
     found = node;
   }

@@ -172,11 +172,16 @@ static void write_lazy(lua_State *L, nj_builder *out, int index, const nl_record
   const nj_node *own = record->source.node;
   nj_ref rest = {record->source.text, own + 1};
   nj_begin(out, nj_kind_of(record->source));
-  for (int note; (note = next_note(record, (uint32_t)(rest.node - own))) >= 0;) {
+  for (int note, offset = 1; (note = next_note(record, (uint32_t)offset)) >= 0;) {
     const nj_node *member = own + record->members[note];
+    offset = (int)(record->members[note] + member->span);
+    int type = lua_getiuservalue(L, index, NL_FIRST_NOTE + note);
+    // A nested record that was only read goes out with its neighbours.
+    const nl_record *nested = type == LUA_TUSERDATA ? nl_to_record(L, -1) : NULL;
+    if (nested && nested->source.node == member && !nested->changed) continue;
     nj_copy_run(out, rest, member);
     rest.node = member + member->span;
-    if (lua_getiuservalue(L, index, NL_FIRST_NOTE + note) == LUA_TNIL) continue;
+    if (type == LUA_TNIL) continue;
     name_member(record, member, path);
     if (nl_is_object(record)) nj_copy_key(out, path->member);
     write_top(L, out, NULL, path);

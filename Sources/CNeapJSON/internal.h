@@ -33,16 +33,22 @@ NJ_INLINE int nj_hex_digit(uint8_t byte) {
 
 #if defined(__SSE2__)
 #include <emmintrin.h>
+
+// A bit for each of sixteen bytes that is a quote, a backslash, a control character or above 0x7F.
+NJ_INLINE unsigned nj_special_bytes(const uint8_t *p) {
+  __m128i bytes = _mm_loadu_si128((const __m128i *)p);
+  // Flipping one bit puts the quote next to the control characters. The comparison is signed, so it catches the high
+  // bytes too.
+  __m128i low = _mm_cmplt_epi8(_mm_xor_si128(bytes, _mm_set1_epi8(2)), _mm_set1_epi8(' ' + 1));
+  return (unsigned)_mm_movemask_epi8(_mm_or_si128(low, _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
+}
 #endif
 
-// The first quote, backslash, control character or byte above 0x7F.
+// The first such byte.
 NJ_INLINE const uint8_t *nj_skip_plain(const uint8_t *p, const uint8_t *end, bool portable) {
 #if defined(__SSE2__)
   for (; !portable && NJ_LIKELY(end - p >= 16); p += 16) {
-    __m128i bytes = _mm_loadu_si128((const __m128i *)p);
-    __m128i marks = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')), _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
-    // The comparison is signed, so it catches the high bytes too.
-    unsigned found = (unsigned)_mm_movemask_epi8(_mm_or_si128(marks, _mm_cmplt_epi8(bytes, _mm_set1_epi8(' '))));
+    unsigned found = nj_special_bytes(p);
     if (found) return p + __builtin_ctz(found);
   }
 #else

@@ -136,6 +136,7 @@ NJ_INLINE nj_status parse(nj_builder *builder, const uint8_t *text, size_t lengt
 
 value:
   NEXT_TOKEN();
+token:
   if (NJ_UNLIKELY(count == capacity)) {
     builder->count = count;
     if (!nj_grow(builder, 0, 1)) FAIL(builder->status);
@@ -174,6 +175,17 @@ value:
   nodes[count++] = (nj_node){start, OFFSET(), 1, meta};
 
 after_value:
+#if defined(__SSE2__)
+  // Most values are followed by a short, plain key with no space around it, which is taken in one step.
+  if (!portable && NJ_LIKELY(in_object && end - p > 20 && !memcmp(p, ",\"", 2))) {
+    uint32_t size = (uint32_t)__builtin_ctz(nj_special_bytes(p + 2) | 1 << 16);
+    if (NJ_LIKELY(!memcmp(p + 2 + size, "\":", 2) && p[size + 4] > ' ')) {
+      meta = size << NJ_KEY_SHIFT;
+      p += size + 4;
+      goto token;
+    }
+  }
+#endif
   if (!depth) {
     builder->count = count;
     if (!append(builder, uncopied, p)) FAIL(builder->status);
@@ -194,8 +206,7 @@ close:
   nodes[open].end = OFFSET();
   nodes[open].span = (uint32_t)count - open;
   open = parent;
-  in_object = (nodes[open].meta & NJ_KIND_MASK) == NJ_OBJECT;
-  depth--;
+  in_object = --depth && (nodes[open].meta & NJ_KIND_MASK) == NJ_OBJECT;
   goto after_value;
 
 key:
