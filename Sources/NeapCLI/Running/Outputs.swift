@@ -61,7 +61,8 @@ struct Outputs {
   func destination(for file: OutputFile, of run: Run, title: String?) -> any Destination {
     if let plotFormat { return PlotDestination(file: file, isSVG: plotFormat == .svg, title: title, run: run) }
     return RecordWriter(
-      format: format, options: writing, descriptor: file.descriptor, name: file.name, log: run.options.log)
+      format: format, options: writing, descriptor: file.descriptor, name: file.name, threads: run.options.threads,
+      log: run.options.log)
   }
 }
 

@@ -13,9 +13,9 @@ package struct Queue<Element>: RandomAccessCollection {
 
   @inlinable package subscript(index: Int) -> Element { ring[(head + index) & (ring.count - 1)]! }
 
-  @inlinable package mutating func append(_ element: Element) {
+  @inlinable package mutating func append(_ element: consuming Element) {
     if length == ring.count { grow() }
-    ring[(head + length) & (ring.count - 1)] = element
+    ring[(head + length) & (ring.count - 1)] = consume element
     length += 1
   }
 

@@ -15,7 +15,7 @@ struct JSONCutter: Cutter {
   private let parser = JSONParser()
   /// Of a value that was cut short: its extent, and how much there was of it.
   private var partial: (extent: JSONExtent, tried: Int)?
-  private var records = Queue<Record>()
+  private var records = ContiguousArray<Record>()
   private var text = Bytes(start: nil, count: 0)
   private var arrival = Arrival.bytes
 
@@ -36,7 +36,7 @@ struct JSONCutter: Cutter {
     failure?.input = window.name
     failure?.line? += 1
     (batch.records, batch.cursor, batch.failure, batch.firstLine) = (records, records.last?.next, failure, 1)
-    records = Queue()
+    records = []
     return batch
   }
 

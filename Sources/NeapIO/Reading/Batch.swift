@@ -22,6 +22,12 @@ struct Record {
   var warning: Warning?
   var isPastHead = false
 
+  /// How many records ahead of its turn a value is fetched from the core that last used it.
+  static let lookahead = 4
+
+  /// Where its value is in memory, or any other number.
+  @inline(__always) var address: Int { if case .value(let value) = answer { value.bits } else { 0 } }
+
   enum Warning: String {
     case repaired = "bytes that are not UTF-8 became U+FFFD; if the text has another encoding, name it with --encoding"
     case windows1252 = "the text is not UTF-8, so it is read as Windows-1252; --encoding settles it"
@@ -56,11 +62,9 @@ final class Batch: @unchecked Sendable {
   var warnings: [String] = []
   /// To be thrown after them.
   var failure: StreamFailure?
-  /// Those that have been decoded and not given.
-  @exclusivity(unchecked) var records = Queue<Record>()
-  /// Where in memory the values are that another core has made, so that they can be fetched ahead of their turn.
-  @exclusivity(unchecked) var addresses: ContiguousArray<Int> = []
-  @exclusivity(unchecked) private var fetched = 0
+  /// Those that have been decoded ahead. They stay when given, so that the thread that made them can free them.
+  @exclusivity(unchecked) var records: ContiguousArray<Record> = []
+  @exclusivity(unchecked) private var given = 0
   /// Where decoding has come to. Nil if reading cannot resume anywhere in this batch.
   @exclusivity(unchecked) var cursor: Cursor? = Cursor()
   /// For the text after the cursor.
@@ -77,11 +81,10 @@ final class Batch: @unchecked Sendable {
   }
 
   func next() -> Record? {
-    for _ in 0..<(fetched == 0 ? 4 : 1) where fetched < addresses.count {
-      nj_prefetch(addresses[fetched])
-      fetched += 1
-    }
-    return records.popFirst() ?? decode()
+    guard given < records.count else { return decode() }
+    if given + Record.lookahead < records.count { nj_prefetch(records[given + Record.lookahead].address) }
+    given += 1
+    return records[given - 1]
   }
 
   func decode() -> Record? {

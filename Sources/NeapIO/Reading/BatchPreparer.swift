@@ -9,21 +9,26 @@ final class BatchPreparer {
   private static let patience = 16
 
   private let runner: PerRecordRunner?
-  /// Nil on the run's own thread.
-  private let loans: Loans?
+  private let isWorker: Bool
+  /// The batches that the run may still be using, and the records of one that it is done with.
+  ///
+  /// A worker frees what it has made. If the run's thread did, the two would queue for the allocator's lock.
+  private var lent: [Batch] = []
+  @exclusivity(unchecked) private var spent: ContiguousArray<Record> = []
 
   /// If the head cannot be started here, the run's own stages do all the work.
   init(_ head: PerRecordPlan, isWorker: Bool) {
     runner = head.stages.isEmpty ? nil : try? PerRecordRunner(head)
-    loans = isWorker ? Loans() : nil
+    self.isWorker = isWorker
   }
 
   func prepare(_ batch: Batch, while isWanted: () -> Bool) {
-    var (decoded, prepared) = (Queue<Record>(), Queue<Record>())
-    swap(&decoded, &batch.records)
+    if isWorker { lend(batch) }
+    var decoded = ContiguousArray(batch.records.reversed())
+    var prepared = ContiguousArray<Record>()
+    prepared.reserveCapacity(spent.count)
     var (size, misses) = (0, 0)
-    loans?.begin(batch)
-    while size < Self.budget, isWanted(), var record = decoded.popFirst() ?? batch.decode() {
+    while size < Self.budget, isWanted(), var record = decoded.popLast() ?? batch.decode() {
       if let runner, misses < Self.patience, record.warning == nil, case .value(let value) = record.answer {
         var (count, result) = (0, Value?.none)
         runner.process(value) {
@@ -38,11 +43,23 @@ final class BatchPreparer {
         }
       }
       size += MemoryLayout<Record>.stride + record.answer.footprint
-      if let loans, case .value(let value) = record.answer { loans.lend(value, with: batch) }
       prepared.append(record)
+      freeOne()
     }
-    while let record = decoded.popFirst() { prepared.append(record) }
+    prepared.append(contentsOf: decoded.reversed())
     batch.records = prepared
+  }
+
+  private func lend(_ batch: Batch) {
+    spent = []
+    while !lent.isEmpty, isKnownUniquelyReferenced(&lent[0]) { swap(&spent, &lent.removeFirst().records) }
+    lent.append(batch)
+  }
+
+  /// One is freed for each that is made, which keeps both on the allocator's fast path.
+  @inline(__always) private func freeOne() {
+    if spent.count > Record.lookahead { nj_prefetch(spent[spent.count - 1 - Record.lookahead].address) }
+    if !spent.isEmpty { spent.removeLast() }
   }
 }
 

@@ -6,19 +6,26 @@ import NeapSystem
 /// A failed write throws a `SystemError`. A value that the format cannot hold throws a `StreamFailure`, and none of it
 /// is written.
 package final class RecordWriter {
+  /// Waking a thread for less would cost more than it saves.
+  private static let backgroundBlockSize = 8 * blockSize
+
   private let descriptor: Int32
   private let name: String
-  private let buffer = ByteBuffer(capacity: blockSize + 4096)
+  @exclusivity(unchecked) private var buffer = ByteBuffer(capacity: blockSize + 4096)
   private let encoder: any RecordEncoder
   /// Raw text must not drive a terminal.
   private let escapesControls: Bool
+  /// Full blocks go to another thread. Not for a pipe, where a log line could then land inside a record.
+  private let usesThread: Bool
+  private var background: BackgroundWriter?
 
   package init(
     format: OutputFormat, options: WritingOptions = WritingOptions(), descriptor: Int32, name: String,
-    log: @escaping (LogMessage) -> Void = { _ in }
+    threads: Int = 1, log: @escaping (LogMessage) -> Void = { _ in }
   ) {
     (self.descriptor, self.name) = (descriptor, name)
     escapesControls = [.csv, .tsv, .lines].contains(format) && isatty(descriptor) == 1
+    usesThread = threads > 1 && FileStatus(descriptor: descriptor)?.isRegular == true
     encoder =
       switch format {
       case .jsonl: JSONLinesEncoder()
@@ -30,9 +37,13 @@ package final class RecordWriter {
       }
   }
 
+  deinit { background?.close() }
+
   package func write(_ value: Value) throws {
     try encoder.encode(value, into: buffer)
-    if buffer.count >= blockSize { try send() }
+    guard buffer.count >= (usesThread ? Self.backgroundBlockSize : blockSize) else { return }
+    if usesThread { background = background ?? (try? BackgroundWriter(descriptor: descriptor, name: name)) }
+    if let background { try background.write(&buffer) } else { try send() }
   }
 
   /// Writes out what is buffered.
@@ -62,6 +73,7 @@ package final class RecordWriter {
       buffer.append(text)
     }
     defer { buffer.truncate() }
+    try background?.wait()
     guard writeAll(buffer.bytes, to: descriptor) else { throw SystemError("cannot write \(name)") }
   }
 }
