@@ -10,11 +10,12 @@ return {
     moments.warmup,
     { name = "into", type = "string", optional = true, summary = "A field for the z-score; null after equal numbers." },
   },
+  on_start = field.check,
   on_value = function(value, ctx)
     local x = number.read(ctx.params.of, value)
     local score = x and moments.score(ctx.state, x, ctx.params.warmup)
     if not score or math.abs(score) <= ctx.params.deviations then return end
     if not ctx.params.into then return value end
-    return field.set(value, ctx.params.into, math.abs(score) < math.huge and score or null)
+    return field.deliver(math.abs(score) < math.huge and score or null, value, ctx)
   end,
 }

@@ -8,6 +8,7 @@ return {
     number.of,
     field.into,
   },
+  on_start = field.check,
   on_value = function(value, ctx)
     local x, last = number.read(ctx.params.of, value), ctx.state.last
     if not x then return field.deliver(null, value, ctx) end

@@ -21,6 +21,7 @@ return {
     number.of,
     field.into,
   },
+  on_start = field.check,
   on_value = function(value, ctx)
     local x, state = number.read(ctx.params.of, value), ctx.state
     -- A reload may change `count` under a kept state.

@@ -12,10 +12,11 @@ return {
     field.into,
   },
   on_start = function(ctx)
+    field.check(ctx)
     ctx.state.times, ctx.state.weights, ctx.state.first, ctx.state.last, ctx.state.sum = {}, {}, 1, 0, 0.0
   end,
   on_value = function(value, ctx)
-    local weight, state, now = number.read(ctx.params.weight, value) or 0, ctx.state, ctx.now()
+    local weight, state, now = number.read(ctx.params.weight, value, "weight") or 0, ctx.state, ctx.now()
     local times, weights = state.times, state.weights
     while state.first <= state.last and now - times[state.first] >= ctx.params.seconds - ROUNDING do
       state.sum = state.first < state.last and state.sum - weights[state.first] or 0.0

@@ -27,7 +27,7 @@ return {
     { name = "count", type = "integer", default = 10, min = 1, summary = "How many keys to give." },
     {
       name = "capacity", type = "integer", default = 10000, min = 2, max = 100000,
-      summary = "How many different keys are counted exactly; at least twice count.",
+      summary = "How many different keys are counted exactly; twice count, if that is more.",
     },
   },
   on_start = function(ctx)

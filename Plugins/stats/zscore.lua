@@ -5,6 +5,7 @@ local number = require("lib.number")
 return {
   summary = "Gives how many standard deviations each number lies above the mean of the earlier ones, or null.",
   parameters = { number.of, moments.warmup, field.into },
+  on_start = field.check,
   on_value = function(value, ctx)
     local x = number.read(ctx.params.of, value)
     local score = x and moments.score(ctx.state, x, ctx.params.warmup)

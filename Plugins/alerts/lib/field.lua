@@ -3,6 +3,12 @@ local field = {}
 
 field.into = { name = "into", type = "string", optional = true, summary = "A field for the result; keeps the rest." }
 
+--- Fails the stream if the name, by default the one in `into`, names no field.
+function field.check(ctx, name)
+  name = name or ctx.params.into
+  if name and not name:find("[^.]") then ctx.fail(("a field's name cannot be '%s'"):format(name)) end
+end
+
 --- Sets a field of a record, making its parents, and returns the record.
 function field.set(record, name, result)
   local parent, key = nil, nil
@@ -14,7 +20,6 @@ function field.set(record, name, result)
     end
     key = part
   end
-  if not key then error("a field's name cannot be empty", 0) end
   parent[key] = result
   return record
 end
@@ -22,8 +27,9 @@ end
 --- What an operator emits: its result, or the record with the result in the field that `into` names.
 function field.deliver(result, record, ctx)
   local into = ctx.params.into
-  if into then return field.set(record, into, result) end
-  return result
+  if not into then return result end
+  field.check(ctx, into)
+  return field.set(record, into, result)
 end
 
 return field
