@@ -45,9 +45,14 @@ local function add_request(record, request)
   if not method then record.request = line.known(request) end
 end
 
-local function parse(text, extra)
-  local client, user, stamp, position = text:match("^(%S+) %S+ ([^[]-) %[([^%]]+)%] ()")
-  if not client then line.refuse(text, "combined log") end
+--- A user's name may have spaces, but a virtual host or a list of proxies in front must not pass for such a name.
+local function is_user(user, identity)
+  return not user:find(" ", 1, true) or (identity == "-" and not user:find("%f[^ \0]%-%f[ \0]"))
+end
+
+local function parse(text, ctx)
+  local client, identity, user, stamp, position = text:match("^([^%s,]+) (%S+) ([^[]-) %[([^%]]+)%] ()")
+  if not (client and is_user(user, identity)) then line.refuse(text, "combined log") end
   local found, quoted = words(text, position)
   local status, bytes = found[2] or "", found[3] or ""
   if not (quoted[1] and status:find("^%d%d%d$") and (bytes == "-" or bytes:find("^%d+$"))) then
@@ -65,8 +70,11 @@ local function parse(text, extra)
   record.referrer = has_agent and line.known(found[4]) or null
   record.agent = has_agent and line.known(found[5]) or null
 
-  local used = has_agent and 5 or 3
-  for i, name in ipairs(extra) do record[name] = line.known(line.typed(found[used + i] or "-")) end
+  local used, extra = has_agent and 5 or 3, ctx.params.extra
+  for i, name in ipairs(extra) do
+    if type(name) ~= "string" then ctx.fail("'extra' takes texts, not " .. neap.json.encode(name)) end
+    record[name] = line.known(line.typed(found[used + i] or "-"))
+  end
   if #found > used + #extra then record.rest = table.move(found, used + #extra + 1, #found, 1, {}) end
   return record
 end
@@ -82,5 +90,5 @@ return {
     },
     field.into,
   },
-  on_value = function(value, ctx) return field.deliver(parse(line.read(value, ctx), ctx.params.extra), value, ctx) end,
+  on_value = function(value, ctx) return field.deliver(parse(line.read(value, ctx), ctx), value, ctx) end,
 }

@@ -1,3 +1,5 @@
+local pattern = require("lib.pattern")
+
 -- Each starts at a frontier, so that a long word is tried once rather than from each of its letters.
 local KINDS = {
   email = "%f[%w._%%+-][%w._%%+-]+@[%w-]+%.[%w.-]*%w",
@@ -15,7 +17,10 @@ local function compile(ctx)
   end
   local rules = { fields = {}, patterns = {}, replacement = params.replacement }
   for _, name in texts("fields") do rules.fields[name:lower()] = true end
-  for _, pattern in texts("patterns") do table.insert(rules.patterns, pattern) end
+  for _, text in texts("patterns") do
+    pattern.check(ctx, "patterns", text)
+    table.insert(rules.patterns, text)
+  end
   for _, kind in texts("kinds") do
     if not KINDS[kind] then ctx.fail(("'kinds' takes email, ipv4 and bearer, not '%s'"):format(kind)) end
     table.insert(rules.patterns, KINDS[kind])
@@ -32,7 +37,7 @@ end
 
 local function redacted(value, path, rules)
   if type(value) == "string" then
-    for _, pattern in ipairs(rules.patterns) do value = value:gsub(pattern, function() return rules.replacement end) end
+    for _, secret in ipairs(rules.patterns) do value = value:gsub(secret, function() return rules.replacement end) end
   elseif value ~= null and type(value) == "table" then
     for key, member in pairs(value) do
       local inner = type(key) == "string" and path .. "." .. key:lower() or path
@@ -43,6 +48,7 @@ local function redacted(value, path, rules)
   return value
 end
 
+-- Made at the start, or by the first value after a restore or a reload.
 local rules
 
 return {
@@ -57,6 +63,7 @@ return {
     { name = "kinds", type = "array", default = neap.array(), summary = "Ready-made patterns: email, ipv4, bearer." },
     { name = "replacement", type = "string", default = "[redacted]", summary = "What takes a secret's place." },
   },
+  on_start = function(ctx) rules = rules or compile(ctx) end,
   on_value = function(value, ctx)
     rules = rules or compile(ctx)
     return redacted(value, "", rules)

@@ -43,6 +43,9 @@ static const neap_bundled_file files[] = {
   BEGIN("logs/lib/line.lua")
 #embed "../../Plugins/logs/lib/line.lua"
   END
+  BEGIN("logs/lib/pattern.lua")
+#embed "../../Plugins/logs/lib/pattern.lua"
+  END
   BEGIN("logs/logfmt.lua")
 #embed "../../Plugins/logs/logfmt.lua"
   END

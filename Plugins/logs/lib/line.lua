@@ -26,13 +26,15 @@ function line.quoted(text, position)
   if at then return text:sub(position + 1, at - 1), at + 1 end
 end
 
---- A word as a number if it is plainly one and no digit would be lost, else as it is. 007 and 1.2.3 stay text.
+--- A word as a number if it prints back the same, or is a decimal that loses no digit. 007 and 1e3 stay text.
 function line.typed(word)
-  local whole, fraction = word:match("^%-?(%d+)(%.?%d*)$")
-  if not whole or whole:find("^0.") or fraction == "." then return word end
   local number = tonumber(word)
-  if math.type(number) == "integer" or (fraction ~= "" and #whole + #fraction <= 16) then return number end
-  return word
+  if not number or math.abs(number) == math.huge then return word end
+  local printed = neap.json.encode(number)
+  if printed == word then return number end
+  local whole, fraction = word:match("^(%-?%d+)%.(%d+)$")
+  if not whole or whole:find("^%-?0.") then return word end
+  return (#whole + #fraction <= 15 or word == printed .. ("0"):rep(#word - #printed)) and number or word
 end
 
 return line
