@@ -1,4 +1,5 @@
 local field = require("lib.field")
+local members = require("lib.members")
 local record = require("lib.record")
 
 return {
@@ -14,7 +15,8 @@ return {
   },
   on_value = function(value, ctx)
     local name, into = ctx.params.field, ctx.params.into
-    local holder, key = record.holder(record.require(value), name)
+    field.check(ctx, into or name)
+    local holder, key, parents = record.holder(record.require(value), name)
     local elements = holder and holder[key]
     if elements == nil or elements == null or (type(elements) == "table" and next(elements) == nil) then
       if ctx.params.whenEmpty == "drop" then return end
@@ -23,9 +25,14 @@ return {
       error(("the field '%s' is %s, not an array"):format(name, neap.json.encode(elements):sub(1, 60)), 0)
     end
     if holder and into then holder[key] = nil end
-    for _, element in ipairs(elements) do
-      if holder and not into then holder[key] = element else field.set(value, into or name, element) end
-      ctx.emit(value)
+    if into or not holder then holder, parents, key = nil, record.place(into or name) end
+    local spellings
+    for i, element in ipairs(elements) do
+      if members.is_fragile(element) then spellings = spellings or members.spellings(elements) end
+      local text = spellings and spellings[i]
+      if text then element = null end
+      if holder then holder[key] = element else field.set(value, into or name, element) end
+      ctx.emit(text and members.respell(value, parents, key, text) or value)
     end
   end,
 }

@@ -42,4 +42,32 @@ function members.pair(key, text) return neap.json.encode(key) .. ":" .. text end
 
 function members.object(list) return neap.json.decode("{" .. table.concat(list, ",") .. "}") end
 
+--- Whether it is a number that may have been written otherwise than Lua would: 19.90, 1e3, -0, or past 64 bits.
+function members.is_fragile(member) return member == 0 or math.type(member) == "float" end
+
+--- The texts of the numbers that Lua would write otherwise, by key or index.
+function members.spellings(holder)
+  local texts = {}
+  for key, text in members.of(neap.json.encode(holder)) do
+    local number = tonumber(text)
+    texts[key] = number and (math.abs(number) == math.huge or neap.json.encode(number) ~= text) and text or nil
+  end
+  return texts
+end
+
+local function replaced(text, parents, name, replacement)
+  local list, parent, rest = {}, parents:match("([^.]+)(.*)")
+  for key, member in members.of(text) do
+    if not parent and key == name then member = replacement end
+    if key == parent and member:find("^{") then member = replaced(member, rest, name, replacement) end
+    list[#list + 1] = members.pair(key, member)
+  end
+  return "{" .. table.concat(list, ",") .. "}"
+end
+
+--- A copy of a record, with another text for a member of the object at `parents`.
+function members.respell(value, parents, name, text)
+  return neap.json.decode(replaced(neap.json.encode(value), parents, name, text))
+end
+
 return members
