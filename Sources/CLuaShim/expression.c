@@ -93,14 +93,16 @@ static void evaluate(lua_State *L, void *context) {
   enum { SLOTS = 1, INPUT, RESULT };
   const evaluation *task = context;
   nl_push_registered(L, NL_AT_SLOTS);
-  nl_push_input(L, task->value);
+  task->acc ? nl_push_value(L, task->value) : nl_push_input(L, task->value);
   lua_rawgeti(L, SLOTS, task->expression);
   lua_pushvalue(L, INPUT);
   if (task->acc) lua_rawgeti(L, SLOTS, task->acc);
   lua_call(L, task->acc ? 2 : 1, 1);
   if (task->holds) *task->holds = lua_toboolean(L, RESULT) && !nl_is_null(L, RESULT);
   if (task->result) *task->result = nl_to_value(L, RESULT);
-  if (task->acc) lua_rawseti(L, SLOTS, task->acc);
+  if (!task->acc) return;
+  if (!lua_rawequal(L, RESULT, RESULT)) luaL_error(L, "JSON cannot hold NaN or infinity");
+  lua_rawseti(L, SLOTS, task->acc);
 }
 
 nl_status nl_evaluate(nl_sandbox *sandbox, int64_t expression, const nl_value *value, nl_value *result) {
@@ -111,6 +113,6 @@ nl_status nl_test(nl_sandbox *sandbox, int64_t expression, const nl_value *value
   return nl_run(sandbox, NL_TIMED, evaluate, &(evaluation){expression, 0, value, NULL, holds});
 }
 
-nl_status nl_fold(nl_sandbox *sandbox, int64_t expression, int64_t acc, const nl_value *value) {
-  return nl_run(sandbox, NL_TIMED, evaluate, &(evaluation){expression, acc, value, NULL, NULL});
+nl_status nl_fold(nl_sandbox *sandbox, int64_t expression, int64_t acc, const nl_value *value, nl_value *result) {
+  return nl_run(sandbox, NL_TIMED, evaluate, &(evaluation){expression, acc, value, result, NULL});
 }

@@ -32,6 +32,7 @@ enum { NL_SIZE_STEP = 16, NL_SIZE_CLASSES = 128, NL_MESSAGE_SIZE = 2048 };
 
 typedef struct {
   size_t limit, used;
+  size_t state_size;     // Of the block that Lua's own structures are in.
   size_t collect_above;  // Garbage is collected between calls once `used` passes this.
   size_t refusals;
   size_t spare_bytes;
@@ -46,6 +47,9 @@ typedef struct {
   bool listed;
   nl_sandbox *previous, *next;  // From here on, guarded by the watchdog's lock.
   uint64_t seen, ticks;
+  // Where Lua keeps the name "__call", that name, and one that no script can spell. See `nl_watch_calls`.
+  const void *volatile *call_place;
+  const void *call_name, *no_name;
 } nl_watch;
 
 struct nl_sandbox {
@@ -120,6 +124,7 @@ void nl_hand_over(lua_State *L, size_t bytes);
 // MARK: watchdog.c
 
 bool nl_watch_start(nl_sandbox *sandbox);
+void nl_watch_calls(lua_State *L, const void *no_name);
 void nl_watch_end(nl_sandbox *sandbox);
 void nl_watch_calm(nl_sandbox *sandbox);
 void nl_watch_let_pass(nl_sandbox *sandbox);

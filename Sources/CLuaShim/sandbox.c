@@ -185,6 +185,11 @@ void nl_compile(lua_State *L, nj_slice source, const char *name) {
 
 // MARK: Opening and closing
 
+static void *allocate_first(void *context, void *block, size_t old_size, size_t size) {
+  if (!block && old_size == LUA_TTHREAD) ((nl_sandbox *)context)->memory.state_size = size;
+  return nl_allocate(context, block, old_size, size);
+}
+
 nl_sandbox *nl_open(size_t memory_limit, nl_watchdog *watchdog, nl_host host, void *context) {
   nl_sandbox *sandbox = calloc(1, sizeof *sandbox);
   if (!sandbox) return NULL;
@@ -194,8 +199,9 @@ nl_sandbox *nl_open(size_t memory_limit, nl_watchdog *watchdog, nl_host host, vo
   sandbox->memory.limit = SIZE_MAX;  // So that too low a limit is met in a call, which can report it.
   nj_init(&sandbox->output);
   sandbox->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  sandbox->lua = sandbox->locale ? lua_newstate(nl_allocate, sandbox) : NULL;
+  sandbox->lua = sandbox->locale ? lua_newstate(allocate_first, sandbox) : NULL;
   if (!sandbox->lua) return nl_close(sandbox), NULL;
+  lua_setallocf(sandbox->lua, nl_allocate, sandbox);
   sandbox->memory.limit = memory_limit < SIZE_MAX / 8 ? memory_limit : SIZE_MAX / 8;
   *(nl_sandbox **)lua_getextraspace(sandbox->lua) = sandbox;
   lua_pushcfunction(sandbox->lua, describe_error);

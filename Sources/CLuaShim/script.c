@@ -47,6 +47,8 @@ static void run_top_level(lua_State *L, const loading *task) {
   } else if (!lua_istable(L, 1)) {
     const char *example = "return function(value) return value end";
     luaL_error(L, "%s: a script must return a function or a table, as in '%s'", task->name + 1, example);
+  } else if (lua_getmetatable(L, 1)) {
+    luaL_error(L, "%s: a script's table cannot have a metatable: put the callbacks in the table itself", task->name + 1);
   }
 }
 
@@ -61,6 +63,7 @@ static nj_ref describe(lua_State *L) {
     lua_rawset(L, function ? FUNCTIONS : FIELDS);
     lua_pop(L, 1);
   }
+  nl_write(L, FIELDS, FIELDS, false);  // Alone first, so that an error has the path as the script wrote it.
   lua_setfield(L, DESCRIPTION, "fields");
   lua_setfield(L, DESCRIPTION, "functions");
   return nl_write(L, DESCRIPTION, DESCRIPTION, false);

@@ -51,6 +51,21 @@ static void interrupt(lua_State *L, lua_Debug *event) {
   nl_poll(L);
 }
 
+// Lua follows a table that is its own `__call` for minutes, in a loop that calls no hook. It looks the name up each time
+// round, in its list of the metamethods' names. So an overdue call has that entry changed, and the lookup fails.
+void nl_watch_calls(lua_State *L, const void *no_name) {
+  nl_sandbox *sandbox = nl_sandbox_of(L);
+  lua_pushliteral(L, "__call");
+  lua_pushliteral(L, "__close");
+  const void *names[] = {lua_topointer(L, -2), lua_topointer(L, -1)}, **words = lua_getextraspace(L);
+  lua_pop(L, 2);
+  for (size_t i = 0; i + 1 < sandbox->memory.state_size / sizeof *words && !sandbox->watch.call_place; i++) {
+    if (!memcmp(words + i, names, sizeof names)) sandbox->watch.call_place = words + i;
+  }
+  sandbox->watch.call_name = names[0];
+  sandbox->watch.no_name = no_name;
+}
+
 // lua_sethook walks call frames that the collector may free. Once `overdue` is set every free waits for the lock,
 // and the hook comes a tick later, when no free can still be under way that did not see the flag.
 static void inspect(const nl_watchdog *dog, nl_sandbox *sandbox) {
@@ -61,6 +76,7 @@ static void inspect(const nl_watchdog *dog, nl_sandbox *sandbox) {
     watch->ticks = 0;
   } else if (atomic_load(&watch->overdue) == call) {
     lua_sethook(sandbox->lua, interrupt, LUA_MASKCOUNT | LUA_MASKCALL, 1);
+    if (watch->call_place) *watch->call_place = watch->no_name;
   } else if ((double)++watch->ticks * dog->tick >= dog->seconds) {
     atomic_store(&watch->overdue, call);
   }
@@ -128,6 +144,7 @@ void nl_watch_calm(nl_sandbox *sandbox) {
   pthread_mutex_lock(&sandbox->watch.dog->lock);
   atomic_store(&sandbox->watch.overdue, 0);
   lua_sethook(sandbox->lua, NULL, 0, 0);
+  if (sandbox->watch.call_place) *sandbox->watch.call_place = sandbox->watch.call_name;
   pthread_mutex_unlock(&sandbox->watch.dog->lock);
 }
 

@@ -121,15 +121,19 @@ extension Operand {
   }
 
   private func element(at key: Operand) -> Operand {
-    let node: UnsafePointer<nj_node>?
-    if kind == .object, let name = key.plainBytes {
-      node = nj_find(ref, name.bytes, name.length)
-    } else if kind == .array && key.kind == .integer {
-      node = key.bits > 0 ? elements.dropFirst(key.bits - 1).first { _ in true } : nil
-    } else {
-      return .unknown
-    }
-    return node.map { Operand(nj_ref(text: text, node: $0)) } ?? Operand(kind: .absent)
+    guard kind == .object && key.plainBytes != nil || kind == .array && key.kind == .integer else { return .unknown }
+    return member(at: key).map(Operand.init) ?? Operand(kind: .absent)
+  }
+
+  /// An object's member, or an array's element.
+  @inline(__always) func member(at key: Operand) -> nj_ref? {
+    let node: UnsafePointer<nj_node>? =
+      if kind == .object {
+        key.plainBytes.flatMap { nj_find(ref, $0.bytes, $0.length) }
+      } else {
+        key.bits > 0 ? elements.dropFirst(key.bits - 1).first { _ in true } : nil
+      }
+    return node.map { nj_ref(text: text, node: $0) }
   }
 
   private var elements: some Sequence<UnsafePointer<nj_node>> {

@@ -4,7 +4,8 @@ import NeapCore
 /// Evaluates a simple expression without Lua: fields, literals, arithmetic, comparisons, `and`, `or` and `not`.
 ///
 /// Where the result is anything but plain, as with every error, Lua evaluates the expression instead. So the two cannot
-/// differ in their messages, and seeded tests show that they do not differ in their results.
+/// differ in their messages, and seeded tests show that they do not differ in their results. The exception is
+/// a number's spelling, of which more is known here.
 final class Shortcut: ExpressionCode, @unchecked Sendable {
   private enum Step {
     case value, acc
@@ -61,13 +62,30 @@ final class Shortcut: ExpressionCode, @unchecked Sendable {
     case .absent: return nil
     case .null: return .null
     case .no, .yes: return Value(result.isTrue)
-    // Lua knows when a number is the one that came in, whose spelling is kept.
-    case .integer where value.form != .spelledNumber: return Value(result.bits)
-    case .double where value.form != .spelledNumber && result.double.isFinite: return Value(result.double)
+    case .integer where isPlain(for: value): return Value(result.bits)
+    case .double where isPlain(for: value) && result.double.isFinite:
+      return result.double.magnitude < 0x1p63 ? Value(result.double) : longInteger(in: value) ?? Value(result.double)
     case .string, .array, .object:
       return value.part(result.ref) ?? constants.lazy.compactMap { $0.part(result.ref) }.first
     default: return try general.evaluate(value, &run)
     }
+  }
+
+  /// Whether a number that comes out cannot be the one that came in, whose spelling Lua keeps.
+  private func isPlain(for value: Value) -> Bool {
+    guard value.form == .spelledNumber else { return true }
+    return switch steps[Int(root)] {
+    case .value, .binary(.and, _, _), .binary(.or, _, _): false
+    default: true
+    }
+  }
+
+  /// The field that the expression names, if that is an integer past 64 bits. As doubles, two such ids could be one.
+  private func longInteger(in value: Value) -> Value? {
+    guard case .binary(.index, let left, let right) = steps[Int(root)] else { return nil }
+    var inputs = (value: Operand(borrowing: value), acc: Operand.unknown)
+    let member = Self.operand(left, of: steps, &inputs).member(at: Self.operand(right, of: steps, &inputs))
+    return member.flatMap { nj_kind_of($0) == .NJ_INTEGER ? value.part($0) : nil }
   }
 
   func holds(for value: Value, _ run: inout StageContext) throws -> Bool {
@@ -122,8 +140,15 @@ private final class ShortcutFold: Fold {
 
   init(_ shortcut: Shortcut, acc: Value) { (self.shortcut, self.acc) = (shortcut, acc) }
 
-  func add(_ value: Value, _ run: inout StageContext) throws {
-    if let general { return try general.add(value, &run) }
+  func add(_ value: Value, _ run: inout StageContext) throws { try handOver(unlessAdding: value)?.add(value, &run) }
+
+  func advance(by value: Value, _ run: inout StageContext) throws -> Value {
+    try handOver(unlessAdding: value)?.advance(by: value, &run) ?? acc
+  }
+
+  /// Lua's fold, if the value could not be added here.
+  @inline(__always) private func handOver(unlessAdding value: Value) -> (any Fold)? {
+    if let general { return general }
     let result = acc.kind == .number ? shortcut.result(for: value, acc: Operand(borrowing: acc)) : .unknown
     if result.kind == .integer {
       acc = Value(result.bits)
@@ -131,8 +156,8 @@ private final class ShortcutFold: Fold {
       acc = Value(result.double)
     } else {
       general = shortcut.general.fold(from: acc)
-      try general?.add(value, &run)
     }
+    return general
   }
 
   func current(_ run: inout StageContext) throws -> Value { try general?.current(&run) ?? acc }

@@ -23,7 +23,9 @@ package struct PackLock {
   }
 
   /// Refuses packs that are not as the lock has them, if there is one.
-  func check(_ packs: [Pack]) throws {
+  ///
+  /// - Parameter areAllItsOwn: If not, those that the lock does not name are another definition's.
+  func check(_ packs: [Pack], areAllItsOwn: Bool) throws {
     guard file.exists else { return }
     let whole = try Located(contentsOf: file)
     try Loader.checkVersion(of: whole)
@@ -31,6 +33,7 @@ package struct PackLock {
     let fix = "restore the locked pack, or accept this one with 'neap pack lock \(definition)'"
     let problems = try packs.compactMap { pack -> DefinitionError.Problem? in
       let entry = entries.first { $0.key == pack.name }?.value
+      guard entry != nil || areAllItsOwn else { return nil }
       return try difference(of: pack, from: entry?.raw).map {
         .init("the pack '\(pack.name)' in \(pack.location.path) \($0)", fix: fix, at: entry?.atKey ?? whole)
       }

@@ -6,6 +6,7 @@ package final class PackResolver: OperatorResolver {
   private let context: LoadContext
   private let search: PackSearch
   private let loaded = Mutex<[String: Pack]>([:])
+  private let included = Mutex<[File]>([])
   private let surveyed = Mutex<[(name: String, location: PackLocation)]?>(nil)
 
   package init(_ context: LoadContext) {
@@ -19,7 +20,7 @@ package final class PackResolver: OperatorResolver {
   /// Every pack within reach, in the order of the search. One hides any later one of its name.
   package var available: [(name: String, location: PackLocation)] {
     surveyed.withLock { known in
-      let packs = known ?? search.locations(beside: context.folder).flatMap(\.packs)
+      let packs = known ?? search.locations(beside: folders).flatMap(\.packs)
       known = packs
       return packs
     }
@@ -65,10 +66,40 @@ package final class PackResolver: OperatorResolver {
     }
   }
 
+  package func willInclude(_ file: File) {
+    if !folders.contains(where: { $0.path == file.folder.path }) { surveyed.withLock { $0 = nil } }
+    included.withLock { if !$0.contains(where: { $0.path == file.path }) { $0.append(file) } }
+  }
+
   package func finish(loader: Loader) throws {
     let packs = used
-    guard search.honoursLock, !packs.isEmpty, let definition = context.fileName else { return }
-    try PackLock(ofDefinition: definition, in: context.folder).check(packs)
+    guard !packs.isEmpty else { return }
+    for file in included.withLock({ $0 }) {
+      try checkOwnPacks(of: file)
+      if search.honoursLock { try PackLock(ofDefinition: file.path, in: file.folder).check(packs, areAllItsOwn: false) }
+    }
+    guard search.honoursLock, let definition = context.fileName else { return }
+    try PackLock(ofDefinition: definition, in: context.folder).check(packs, areAllItsOwn: true)
+  }
+
+  /// A run has one pack of each name, so it must be the one that an included definition has beside it.
+  private func checkOwnPacks(of file: File) throws {
+    let beside = PackLocation(file.folder.path, memory: file.folder.memory).appending("Plugins").path
+    let alone = search.locations(beside: [file.folder]).flatMap(\.packs)
+    for pack in used {
+      guard let own = alone.first(where: { $0.name == pack.name })?.location, own.path.hasPrefix(beside),
+        own.path != pack.location.path, try own.digest() != pack.location.digest()
+      else { continue }
+      throw ExpressionProblem(
+        "\(file.path) has the pack '\(pack.name)' in \(own.path), but the one in \(pack.location.path) is in use",
+        fix: "make them the same, or rename one")
+    }
+  }
+
+  /// Of the definition, and of those that it includes.
+  private var folders: [Folder] {
+    var seen: Set<String> = []
+    return ([context.folder] + included.withLock { $0.map(\.folder) }).filter { seen.insert($0.path).inserted }
   }
 
   private func pack(named name: String, loader: Loader) throws -> Pack? {
@@ -82,7 +113,7 @@ package final class PackResolver: OperatorResolver {
   }
 
   private var whereToPutPacks: String {
-    let paths = search.locations(beside: context.folder).dropLast().map(\.path)
+    let paths = search.locations(beside: folders).dropLast().map(\.path)
     return paths.isEmpty ? "load it with Registry.loadPacks(in:)" : "put it in one of: \(paths.joined(separator: ", "))"
   }
 }

@@ -14,11 +14,12 @@ package struct PackSearch: Sendable {
 
   package init(_ places: [Place] = []) { self.places = places }
 
-  func locations(beside folder: Folder) -> [PackLocation] {
-    let locations = places.map { place in
+  /// - Parameter folders: Of the definition, and then of those that it includes.
+  func locations(beside folders: [Folder]) -> [PackLocation] {
+    let locations = places.flatMap { place in
       switch place {
-      case .at(let location): location
-      case .besideDefinition: PackLocation(folder.path, memory: folder.memory).appending("Plugins")
+      case .at(let location): [location]
+      case .besideDefinition: folders.map { PackLocation($0.path, memory: $0.memory).appending("Plugins") }
       }
     }
     return locations + [.bundled]

@@ -104,6 +104,18 @@ def test_a_run_refuses_what_differs_from_the_lock(neap, change, operators, words
     neap.run(operators, stdin=[1])
 
 
+@pytest.mark.parametrize("use", [["append", "sub/s.json"], ["map", "value", "--from", "sub/s.json"]])
+def test_an_included_definition_brings_its_packs_and_its_lock(neap, use):
+    write_pack(neap, "sub/Plugins/tide")
+    neap.write("sub/s.json", {"source": {"just": 4}, "operators": SCALE})
+    neap("pack", "lock", "sub/s.json")
+    assert neap("do", *use, "then", "stats.ewma").stdout == "8\n"
+    write_pack(neap, "Plugins/tide", 3)
+    assert "sub/s.json has the pack 'tide' in sub/Plugins/tide" in neap("do", *use, status=2).stderr
+    write_pack(neap, "sub/Plugins/tide", 3)
+    assert "SHA-256" in neap("do", *use, status=2).stderr
+
+
 def test_a_locked_pack_cannot_use_a_file_that_the_digest_leaves_out(neap):
     write_pack(neap, "Plugins/tide", operators={"scale": "._scale.lua"})
     neap.write("Plugins/tide/._scale.lua", "return {}")

@@ -55,3 +55,45 @@ def test_output_is_the_same_in_every_run(neap):
       table.sort(items, function(a, b) return a.rank < b.rank end)
       return neap.sha256(neap.json.encode(items)) end""")
     assert len({neap.run([shuffling], stdin=[0]).stdout for _ in range(4)}) == 1
+
+
+@pytest.mark.parametrize("operator", ["removeDuplicates", "sort", "map", "histogram", "stats.frequencies"])
+def test_ids_past_64_bits_stay_apart(neap, operator):
+    ids = [2**64 - 1, 2**64 - 2]
+    text = neap("do", operator, "value.user.ids[1]", stdin=[{"user": {"ids": [number]}} for number in ids]).stdout
+    first, second = (text.index(str(number)) for number in ids)
+    assert (first < second) == (operator in ["removeDuplicates", "map"])
+
+
+def test_a_computed_number_does_not_take_the_spelling_of_its_input(neap):
+    assert neap("do", "map", "value * 1.0", stdin="1e3\n1.50\n").stdout == "1000.0\n1.5\n"
+    assert neap("do", "map", "value or 0", stdin="1e3\n1.50\n").stdout == "1e3\n1.50\n"
+    assert neap("do", "scan", "math.max(acc, value)", stdin="1.50\n").stdout == "1.5\n"
+
+
+@pytest.mark.parametrize("step", ["acc + value.a / value.b", "math.abs(acc) + value.a / value.b"])
+def test_a_record_that_spoils_acc_is_the_only_one_skipped(neap, step):
+    good, spoiling = {"a": 1, "b": 1}, {"a": 0, "b": 0}
+    for operator, records, values in [
+        ("scan", [good, spoiling, good], [1.0, 2.0]),
+        ("scan", [good, {"a": 1, "b": 0}, good], [1.0, 2.0]),
+        ("reduce", [good, spoiling, good], [2.0]),
+    ]:
+        result = neap.run({"onError": "skip", "operators": [{operator: step}]}, stdin=records)
+        assert result.values == values
+        assert "skipped 1 record" in result.stderr and "stdin:2" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("operator", "words"),
+    [
+        ({"filter": "value > params.levle"}, "change it to 'level'"),
+        ({"map": "value.end"}, 'write ["end"] for .end'),
+        ({"lua": {"code": "return setmetatable({}, {__index = {on_value = print}})"}}, "cannot have a metatable"),
+        ({"lua": {"code": "return {parameters = {{name = 'n', max = math.huge}}}"}}, "at parameters[1].max"),
+    ],
+)
+def test_what_could_only_go_wrong_later_is_refused_at_load(neap, operator, words):
+    parameters = [{"name": "level", "optional": True}]
+    neap.run({"parameters": parameters, "operators": [{"map": "params.level or value.params.other"}]})
+    assert words in neap.run({"parameters": parameters, "operators": [operator]}, status=2).stderr

@@ -45,8 +45,15 @@ private func results(_ json: String, registry: Registry) throws -> [String] {
   options.skipped = { errors.append($0.description) }
   var values: [Value] = []
   _ = try Run(plan(json, registry: registry), options: options).drain { values.append($0) }
-  // The spelling of an escape is free.
-  return values.map { $0.string.map { Value($0) }?.description ?? $0.description } + errors
+  return values.map(\.respelled.description) + errors
+}
+
+extension Value {
+  /// The spelling of an escape is free, and that of a number has tests of its own.
+  fileprivate var respelled: Value {
+    guard form == .spelledNumber else { return string.map { Value($0) } ?? self }
+    return Int(description).map { Value($0) } ?? Double(description).flatMap { $0.isFinite ? Value($0) : nil } ?? self
+  }
 }
 
 @Test(arguments: ["map", "compactMap", "filter", "scan"])

@@ -13,6 +13,8 @@ import Testing
     "return setmetatable({}, {__index = function() while true do end end}).x",
     "local x <close> = setmetatable({}, {__close = function() while true do end end}); while true do end",
     "error(setmetatable({}, {__tostring = function() while true do end end}))",
+    "local t = {}; setmetatable(t, {__call = t}); t()",
+    "local t = {}; setmetatable(t, t); select('#', table.unpack({}, 1, 900000)); t.__call = t; pcall(t)",
     "table.sort({3, 2, 1}, function() while true do end end)",
     "table.move({}, 1, 1 << 60, 2)",
     "table.insert(setmetatable({}, {__len = function() return 1 << 60 end}), 1, 0)",
@@ -62,7 +64,8 @@ import Testing
     var trial = Trial()
     (trial.policy.scriptTimeout, trial.policy.scriptMemory) = (.seconds(seconds), mebibytes << 20)
     trial.files = ["slow.lua": "while true do end", "bytecode.lua": "\u{1B}Lua"]
-    let runaway = each("if value == 2 then \(body) end; return value")
+    let runaway = each(
+      "if value == 2 then \(body) end; return setmetatable({}, {__call = function() return value end})()")
     let error = trial.run(runaway, on: "[2]").error ?? "no error"
     #expect(error.contains(message), "\(body.prefix(200)): \(error)")
     trial.skips = true

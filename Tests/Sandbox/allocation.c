@@ -67,7 +67,7 @@ static bool use(nl_sandbox *sandbox, const nl_value *input) {
          succeeded(sandbox, nl_restore(sandbox, RESTORED, saved)) &&
          succeeded(sandbox, nl_fetch(sandbox, RESTORED, &result)) &&
          succeeded(sandbox, nl_store(sandbox, ACC, input)) &&
-         succeeded(sandbox, nl_fold(sandbox, FOLD, ACC, input));
+         succeeded(sandbox, nl_fold(sandbox, FOLD, ACC, input, NULL));
 }
 
 // Whether any allocation failed. A sandbox that was loaded must work once memory is back.

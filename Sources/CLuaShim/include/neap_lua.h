@@ -116,8 +116,8 @@ nl_status nl_evaluate(nl_sandbox *sandbox, int64_t expression, const nl_value *v
 // Evaluates a condition, for which nil, false and null do not hold.
 nl_status nl_test(nl_sandbox *sandbox, int64_t expression, const nl_value *value, bool *holds);
 
-// Evaluates with `acc` from a slot, and leaves the result there.
-nl_status nl_fold(nl_sandbox *sandbox, int64_t expression, int64_t acc, const nl_value *value);
+// Evaluates with `acc` from a slot, and leaves the result there unless it is NaN. If `result` is not NULL, it must be JSON.
+nl_status nl_fold(nl_sandbox *sandbox, int64_t expression, int64_t acc, const nl_value *value, nl_value *result);
 
 // MARK: Scripts
 

@@ -123,6 +123,7 @@ extension Loader {
   private func include(_ file: File, at use: Located, _ load: (Located) -> Void) throws {
     try inside((file.identity, file.path), at: use) {
       var whole = try Located(contentsOf: file, path: use.path)
+      resolver?.willInclude(file)
       (whole.scope.bindings, whole.scope.skips) = (use.scope.bindings, use.scope.skips)
       load(whole)
     }

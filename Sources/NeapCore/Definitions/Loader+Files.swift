@@ -20,6 +20,7 @@ extension Loader {
   private func plans(at path: String, takingAll: Bool) throws -> [Plan] {
     let file = File(named: path, policy: policy, resources: context.folder.resources)
     let whole = try Located(contentsOf: file)
+    resolver?.willInclude(file)
     return try inside((file.identity, path), at: whole) {
       try choose(from: whole, takingAll: takingAll).map { try definition($0) }
     }

@@ -36,6 +36,9 @@ package protocol OperatorResolver: AnyObject, Sendable {
   /// The operators that it could find, for suggestions and lists.
   var names: [String] { get }
 
+  /// Called before a definition from another file is loaded as a part of this one.
+  func willInclude(_ file: File)
+
   /// Called when the whole definition has been loaded.
   func finish(loader: Loader) throws
 }

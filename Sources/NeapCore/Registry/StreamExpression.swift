@@ -32,13 +32,16 @@ package final class ExpressionSource: Sendable {
   package let text: String
   /// The object that it sees as `params`.
   package let params: Value
-  /// Those of them that it may use and that are more than their JSON: expressions and data.
+  /// The parameters that are declared, given or not.
+  package let parameterNames: [String]
+  /// The parameters that it may use and that are more than their JSON: expressions and data.
   package let specialParams: [Arguments.Entry]
   /// Whether it sees `acc`.
   package let isFold: Bool
 
   init(text: String, in bindings: Scope.Bindings, isFold: Bool) {
     (self.text, params, self.isFold) = (text, bindings.params, isFold)
+    parameterNames = bindings.byName.keys.sorted()
     specialParams = bindings.arguments.entries.filter { entry in
       [.expression, .data].contains(entry.declaration.kind) && text.contains("params")
         && (text.contains(entry.declaration.name) || text.contains("params["))
@@ -76,7 +79,17 @@ package protocol ExpressionCode: AnyObject, Sendable {
 @usableFromInline
 package protocol Fold: AnyObject {
   func add(_ value: Value, _ run: inout StageContext) throws
+  /// Adds a value and gives the new `acc`. If that is no JSON, it throws and keeps the old one.
+  func advance(by value: Value, _ run: inout StageContext) throws -> Value
   func current(_ run: inout StageContext) throws -> Value
   func saved() throws -> Value
   func restore(_ saved: Value) throws
+}
+
+extension Fold {
+  /// For a fold whose `acc` is always JSON.
+  package func advance(by value: Value, _ run: inout StageContext) throws -> Value {
+    try add(value, &run)
+    return try current(&run)
+  }
 }

@@ -32,6 +32,21 @@ struct ExpressionChunk: Sendable {
       throw Self.problem(with: written.text, failure.withoutExpressionName.message)
     }
     if let stray = globals.first(where: { !Self.visibleGlobals.contains($0) }) { throw problem(withGlobal: stray) }
+    if globals.contains("params") { try checkParameters(among: written.parameterNames) }
+  }
+
+  /// A misspelt `params.NAME` would otherwise be nil.
+  private func checkParameters(among known: [String]) throws {
+    let tokens = Array(LuaTokens(source.bytes))
+    for (index, token) in tokens.enumerated().dropLast(2)
+    where token.text == "params" && tokens[index + 1].kind == .symbol(".")
+      && (index == 0 || tokens[index - 1].kind != .symbol("."))
+    {
+      let name = tokens[index + 2].text
+      if known.contains(name) { continue }
+      let fix = nearestName(to: name, among: known).map { "change it to '\($0)'" } ?? "declare it in 'parameters'"
+      throw ExpressionProblem("no parameter is named '\(name)'", fix: fix)
+    }
   }
 
   /// Each global becomes a constant of the chunk's, except `key`, which changes from call to call.
@@ -80,6 +95,10 @@ struct ExpressionChunk: Sendable {
     }
     if message.hasPrefix("attempt to assign to const"), let name = message.split(separator: " ").last {
       return ExpressionProblem("an expression cannot set the global \(name)", fix: "make it local, or use a script")
+    }
+    let tokens = Array(LuaTokens(Array(text.utf8)))
+    if let word = zip(tokens, tokens.dropFirst()).first(where: { $0.kind == .symbol(".") && $1.kind == .keyword })?.1 {
+      return ExpressionProblem("'\(word.text)' is a word of Lua's", fix: #"write ["\#(word.text)"] for .\#(word.text)"#)
     }
     let fixes = [
       "'&'": "write 'and' for '&&'", "'|'": "write 'or' for '||'", "'!'": "write 'not' for '!'",

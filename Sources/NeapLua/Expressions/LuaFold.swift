@@ -25,6 +25,11 @@ final class LuaFold: Fold {
     try loaded.call(&run) { try $0.fold($1, acc: acc, value, &$2) }
   }
 
+  func advance(by value: Value, _ run: inout StageContext) throws -> Value {
+    let (loaded, acc) = try live(&run)
+    return try loaded.call(&run) { try $0.scan($1, acc: acc, value, &$2) } ?? .null
+  }
+
   func current(_ run: inout StageContext) throws -> Value {
     if case .initial(let value) = phase { return value }
     let (loaded, acc) = try live(&run)

@@ -109,7 +109,11 @@ final class Sandbox {
   }
 
   func fold(_ expression: Slot, acc: Slot, _ value: Value, _ run: inout StageContext) throws {
-    _ = try call(with: value, &run) { value, _ in nl_fold(handle, expression, acc, value) }
+    _ = try call(with: value, &run) { value, _ in nl_fold(handle, expression, acc, value, nil) }
+  }
+
+  func scan(_ expression: Slot, acc: Slot, _ value: Value, _ run: inout StageContext) throws -> Value? {
+    try call(with: value, &run) { nl_fold(handle, expression, acc, $0, $1) }
   }
 
   // MARK: Scripts

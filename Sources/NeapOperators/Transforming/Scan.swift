@@ -28,8 +28,9 @@ struct Scan: Stage {
   }
 
   mutating func receive(_ value: Value, _ run: inout StageContext) throws {
+    if sendsEach { return run.send(try fold.advance(by: value, &run)) }
     try fold.add(value, &run)
-    if sendsEach { run.send(try fold.current(&run)) } else { hasValues = true }
+    hasValues = true
   }
 
   func upstreamEnded(_ ending: Ending, _ run: inout StageContext) throws {
