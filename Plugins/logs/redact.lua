@@ -48,7 +48,7 @@ local function redacted(value, path, rules)
   return value
 end
 
--- Made at the start, or by the first value after a restore or a reload.
+-- Made by the first value. An on_start would keep the script on one thread, and on one machine.
 local rules
 
 return {
@@ -63,7 +63,6 @@ return {
     { name = "kinds", type = "array", default = neap.array(), summary = "Ready-made patterns: email, ipv4, bearer." },
     { name = "replacement", type = "string", default = "[redacted]", summary = "What takes a secret's place." },
   },
-  on_start = function(ctx) rules = rules or compile(ctx) end,
   on_value = function(value, ctx)
     rules = rules or compile(ctx)
     return redacted(value, "", rules)

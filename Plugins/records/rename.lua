@@ -35,7 +35,7 @@ local function renamed(value, parents, names)
   return holder == value and members.object(list) or field.set(value, parents, members.object(list))
 end
 
--- Made at the start, or by the first value after a restore or a reload.
+-- Made by the first value. An on_start would keep the script on one thread, and on one machine.
 local rules
 
 return {
@@ -44,7 +44,6 @@ return {
   parameters = {
     { name = "fields", type = "object", summary = "Old names and their new ones. A missing field is passed over." },
   },
-  on_start = function(ctx) rules = rules or compile(ctx) end,
   on_value = function(value, ctx)
     rules = rules or compile(ctx)
     record.require(value)
