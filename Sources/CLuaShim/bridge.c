@@ -90,7 +90,12 @@ int nl_push_slot(lua_State *L, int64_t slot) {
   return type;
 }
 
+static void will_change(nl_sandbox *sandbox, int64_t slot) {
+  if (sandbox->slot_at_hand == slot) sandbox->slot_at_hand = -1;
+}
+
 void nl_pop_into_slot(lua_State *L, int64_t slot) {
+  will_change(nl_sandbox_of(L), slot);
   nl_push_registered(L, NL_AT_SLOTS);
   lua_pushvalue(L, -2);
   lua_rawseti(L, -2, slot);
@@ -128,6 +133,7 @@ nl_status nl_fetch(nl_sandbox *sandbox, int64_t slot, nl_value *result) {
 // Setting a key that is there allocates nothing, so this needs no protection and cannot fail.
 void nl_clear(nl_sandbox *sandbox, int64_t slot) {
   lua_State *L = sandbox->lua;
+  will_change(sandbox, slot);
   int top = lua_gettop(L);
   if (nl_push_registered(L, NL_AT_SLOTS) == LUA_TTABLE && lua_rawgeti(L, -1, slot) != LUA_TNIL) {
     lua_pushnil(L);

@@ -1,4 +1,4 @@
-// `ctx`. One table serves all of a script's groups: `state` and `key` are looked up when they are read.
+// `ctx`. One table serves all of a script's groups: `state` and `key` are looked up when they are first read.
 #include "record.h"
 
 static void refuse_colon(lua_State *L) {
@@ -61,18 +61,33 @@ static int fail(lua_State *L) {
   nl_stop(L, NL_FAILED);
 }
 
-// The upvalues of both metamethods are "state", "key" and the slots.
+// A read of `ctx` goes first to a table that may have the state at hand, which costs no call, and only then to `get`.
+// The upvalues of both metamethods are "state", "key", the slots and that table.
 static int get(lua_State *L) {
-  if (lua_rawequal(L, 2, lua_upvalueindex(1))) {
-    int64_t slot = nl_sandbox_of(L)->state_slot;
-    if (lua_rawgeti(L, lua_upvalueindex(3), slot) != LUA_TNIL) return 1;
+  if (!lua_rawequal(L, 2, lua_upvalueindex(1))) {
+    return lua_rawequal(L, 2, lua_upvalueindex(2)) ? nl_push_answer(L, NL_KEY, NULL) : 0;
+  }
+  nl_sandbox *sandbox = nl_sandbox_of(L);
+  if (lua_rawgeti(L, lua_upvalueindex(3), sandbox->state_slot) == LUA_TNIL) {
     require_stateful(L, "state");
     lua_newtable(L);
     lua_pushvalue(L, -1);
-    lua_rawseti(L, lua_upvalueindex(3), slot);
-    return 1;
+    lua_rawseti(L, lua_upvalueindex(3), sandbox->state_slot);
   }
-  return lua_rawequal(L, 2, lua_upvalueindex(2)) ? nl_push_answer(L, NL_KEY, NULL) : 0;
+  lua_pushvalue(L, 2);
+  lua_pushvalue(L, -2);
+  lua_rawset(L, lua_upvalueindex(4));
+  sandbox->slot_at_hand = sandbox->state_slot;
+  return 1;
+}
+
+void nl_forget_state(lua_State *L) {
+  nl_sandbox_of(L)->slot_at_hand = 0;
+  nl_push_registered(L, NL_AT_HAND);
+  lua_pushliteral(L, "state");
+  lua_pushnil(L);
+  lua_rawset(L, -3);
+  lua_pop(L, 1);
 }
 
 static int set(lua_State *L) {
@@ -81,6 +96,7 @@ static int set(lua_State *L) {
   }
   require_stateful(L, "state");
   if (!lua_isnil(L, 3) && !lua_istable(L, 3) && !nl_to_record(L, 3)) return luaL_error(L, "ctx.state must be a table");
+  nl_forget_state(L);
   lua_rawseti(L, lua_upvalueindex(3), nl_sandbox_of(L)->state_slot);
   return 0;
 }
@@ -94,11 +110,22 @@ void nl_open_context(lua_State *L) {
   lua_pushvalue(L, -1);
   nl_register(L, NL_AT_PARAMETERS);
   lua_setfield(L, -2, "params");
+  lua_createtable(L, 0, 1);
+  int hand = lua_gettop(L);
   luaL_newlibtable(L, metamethods);
   lua_pushliteral(L, "state");
   lua_pushliteral(L, "key");
   nl_push_registered(L, NL_AT_SLOTS);
-  luaL_setfuncs(L, metamethods, 3);
+  lua_pushvalue(L, hand);
+  luaL_setfuncs(L, metamethods, 4);
+  lua_createtable(L, 0, 3);
+  lua_getfield(L, -2, "__newindex");
+  lua_setfield(L, -2, "__newindex");
+  lua_insert(L, hand);
+  lua_setmetatable(L, -2);
+  lua_pushvalue(L, -1);
+  nl_register(L, NL_AT_HAND);
+  lua_setfield(L, -2, "__index");
   lua_pushboolean(L, false);
   lua_setfield(L, -2, "__metatable");
   lua_setmetatable(L, -2);

@@ -23,6 +23,7 @@ enum {
   NL_AT_PATTERNS,
   NL_AT_TRAVERSALS,
   NL_AT_CONTEXT,
+  NL_AT_HAND,
   NL_AT_PARAMETERS,
   NL_AT_CALLBACKS,
   NL_AT_END = NL_AT_CALLBACKS + NL_ON_FINISH + 1,
@@ -60,6 +61,7 @@ struct nl_sandbox {
   const void *null;
   uint64_t random;
   unsigned patterns, traversals;  // How many are kept in the registry.
+  int64_t slot_at_hand;           // Whose table `ctx.state` finds without a call: 0 for none, -1 for a stale one.
   bool scripted, stateless, repaired;
 
   // The call under way.
@@ -230,6 +232,7 @@ int nl_next(lua_State *L);
 // MARK: context.c
 
 void nl_open_context(lua_State *L);
+void nl_forget_state(lua_State *L);
 
 // MARK: The library
 

@@ -127,6 +127,8 @@ typedef struct {
 
 static void call_back(lua_State *L, void *context) {
   const calling *task = context;
+  const nl_sandbox *sandbox = nl_sandbox_of(L);
+  if (sandbox->slot_at_hand && sandbox->slot_at_hand != sandbox->state_slot) nl_forget_state(L);
   if (task->value) nl_push_input(L, task->value);
   nl_push_registered(L, NL_AT_CALLBACKS + (int)task->callback);
   if (task->value) lua_pushvalue(L, 1);

@@ -287,3 +287,17 @@ def test_progress_is_drawn_on_a_terminal_and_taken_away(neap):
         finally:
             process.terminate()
     assert wait_for(lambda: shows(b"\r\x1b[Kstopped before the end"), "the bar to go")
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_large_file_is_written_whole_or_the_run_fails(neap, threads):
+    text = "".join(f'{{"n":{number},"pad":"{"x" * 100}"}}\n' for number in range(30_000))
+    neap.write("in.jsonl", text)
+    command = ["do", "map", "value", "--threads", str(threads), "--output", "out.jsonl", "--", "in.jsonl"]
+    neap(*command)
+    assert (neap.folder / "out.jsonl").read_text() == text
+    limit = (1 << 20, 1 << 20)
+    process = neap.start(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit), stderr=PIPE)
+    assert b"cannot write out.jsonl" in process.communicate()[1]
+    assert process.returncode == 1
+    assert (neap.folder / "out.jsonl.partial").read_text() == text[: 1 << 20]

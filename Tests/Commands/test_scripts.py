@@ -97,3 +97,13 @@ def test_what_could_only_go_wrong_later_is_refused_at_load(neap, operator, words
     parameters = [{"name": "level", "optional": True}]
     neap.run({"parameters": parameters, "operators": [{"map": "params.level or value.params.other"}]})
     assert words in neap.run({"parameters": parameters, "operators": [operator]}, status=2).stderr
+
+
+def test_a_state_that_is_replaced_or_whose_group_ends_is_not_seen_again(neap):
+    code = """return function(value, ctx)
+      if value == 'reset' then ctx.state.n = 9; ctx.state = nil elseif value == 'set' then ctx.state = {n = 5} end
+      ctx.state.n = (ctx.state.n or 0) + 1
+      return ctx.state.n end"""
+    assert neap.run([script(code)], stdin=["a", "a", "reset", "a", "set", "a"]).values == [1, 2, 1, 2, 6, 7]
+    assert neap.run([grouped(script(code))], stdin=["a", "a", "b", "a", "b"]).values == [1, 2, 1, 3, 2]
+    assert neap.run([{"flatMap": {"operators": [script(code)]}}], stdin=["a", "a", "a"]).values == [1, 1, 1]
