@@ -202,3 +202,40 @@ def test_open_windows_and_an_input_on_its_own_clock_take_up_an_edit(neap):
         run.send(20, 150)
         run.end()
         assert [entry["value"] for entry in run.values] == [12, 10]
+
+
+def test_a_window_whose_length_is_edited_counts_each_record_once(neap):
+    def windowed(seconds):
+        window = {"seconds": seconds, "operators": [{"count": {}}]}
+        return {"time": {"field": "ts"}, "operators": [{"print": {}}, {"window": window}]}
+
+    with watching(neap, windowed(60)) as run:
+        run.send({"ts": 1}, {"ts": 11})
+        run.expect_message("11")
+        replace(neap, "def.json", windowed(10))
+        run.expect_message("reloaded")
+        run.send(*({"ts": ts} for ts in (12, 25, 61, 75)))
+        run.end()
+        spans = [tuple(window.values()) for window in run.values]
+        assert spans == [(10, 20, 1), (20, 30, 1), (0, 60, 2), (60, 70, 1), (70, 80, 1)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"sort": "value"}, {"sort": "-value"}),
+        ({"histogram": {"width": 10}}, {"histogram": {"width": 3}}),
+        ({"histogram": "value"}, {"histogram": "-value"}),
+    ],
+)
+def test_keys_of_two_kinds_are_not_mixed(neap, before, after):
+    with watching(neap, [{"print": {}}, {"filter": "value > 1"}, after]) as run:
+        run.send(-7)
+        run.expect_message("-7")
+        replace(neap, "def.json", {"operators": [{"print": {}}, before]})
+        run.expect_message("reloaded")
+        run.send(22)
+        run.expect_message("22")
+        replace(neap, "def.json", {"operators": [{"print": {}}, after]})
+        run.expect_message(REFUSED)
+        assert "by another 'key'" in run.errors

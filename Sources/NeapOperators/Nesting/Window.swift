@@ -35,6 +35,8 @@ struct Window: NestingStage {
   private let plan: Plan
   /// By start.
   private var open: [Span] = []
+  /// Those that were open when the shape was edited. They get no more values, and close at their end.
+  private var retired: [Span] = []
   /// Of the children that are still running, those of closed windows too.
   private var spans: [Int: Span] = [:]
 
@@ -43,7 +45,7 @@ struct Window: NestingStage {
   mutating func receive(_ value: Value, _ run: inout StageContext) throws {
     let now = run.now
     let wanted = try shape.spans(holding: now, after: open.last { $0.end > now }?.start)
-    closeWindows(dueBy: now, &run)
+    Self.close(&open, dueBy: now, &run)
     if case .session = shape, let last = open.indices.last, let end = wanted.first?.end {
       open[last].end = end
       if let child = open[last].child { spans[child]?.end = end }
@@ -59,23 +61,25 @@ struct Window: NestingStage {
   }
 
   mutating func timerFired(_ token: Int, _ run: inout StageContext) {
-    closeWindows(dueBy: run.now, &run)
+    Self.close(&retired, dueBy: run.now, &run)
+    Self.close(&open, dueBy: run.now, &run)
     scheduleClosing(&run)
   }
 
   mutating func upstreamEnded(_ ending: Ending, _ run: inout StageContext) {
     guard case .finished = ending else { return run.end(ending) }
     run.cancelTimer(0)
-    closeWindows(dueBy: StreamTime(nanoseconds: .max), &run)
+    Self.close(&retired, dueBy: StreamTime(nanoseconds: .max), &run)
+    Self.close(&open, dueBy: StreamTime(nanoseconds: .max), &run)
   }
 
-  private mutating func closeWindows(dueBy time: StreamTime, _ run: inout StageContext) {
-    for span in open where span.end <= time { if let child = span.child { run.close(child) } }
-    open.removeAll { $0.end <= time }
+  private static func close(_ windows: inout [Span], dueBy time: StreamTime, _ run: inout StageContext) {
+    for span in windows where span.end <= time { if let child = span.child { run.close(child) } }
+    windows.removeAll { $0.end <= time }
   }
 
   private func scheduleClosing(_ run: inout StageContext) {
-    if let end = open.lazy.map(\.end).min() { run.schedule(0, at: end) }
+    if let end = (retired.isEmpty ? open : retired + open).lazy.map(\.end).min() { run.schedule(0, at: end) }
   }
 
   func child(_ child: Child, sent value: Value, _ run: inout StageContext) {
@@ -92,10 +96,13 @@ struct Window: NestingStage {
 
   mutating func childFinished(_ child: Child, _ run: inout StageContext) {
     spans[child.id] = nil
+    retired.removeAll { $0.child == child.id }
     if let index = open.firstIndex(where: { $0.child == child.id }) { open[index].child = nil }
   }
 
-  func saved() -> Snapshot { Snapshot([Value(open.map(\.saved)), Value(spans.values.map(\.saved))]) }
+  func saved() -> Snapshot {
+    Snapshot([Value(open.map(\.saved)), Value(spans.values.map(\.saved)), Value(retired.map(\.saved)), shape.grid])
+  }
 
   mutating func restore(_ saved: Snapshot) throws {
     func read(_ list: Int) throws -> [Span] {
@@ -105,7 +112,8 @@ struct Window: NestingStage {
           child: $0[2]?.int)
       }
     }
-    open = try read(0)
+    (open, retired) = (try read(0), try read(2))
+    if try saved.value.required(3) != shape.grid { (open, retired) = ([], retired + open) }
     for span in try read(1) { if let child = span.child { spans[child] = span } }
   }
 }

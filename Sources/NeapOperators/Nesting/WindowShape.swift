@@ -24,6 +24,9 @@ enum WindowShape {
     }
   }
 
+  /// The same for two shapes if one can go on with the open windows of the other.
+  var grid: Value { if case .fixed(let length, let step) = self { [Value(length), Value(step)] } else { .null } }
+
   /// The windows that hold a moment, but for fixed ones that start no later than `latest`.
   func spans(holding now: StreamTime, after latest: StreamTime?) throws -> [(start: StreamTime, end: StreamTime)] {
     switch self {

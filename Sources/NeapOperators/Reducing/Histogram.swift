@@ -17,11 +17,14 @@ struct Histogram: TallyingStage {
 
   private let key: StreamExpression?
   private let bins: Bins?
+  /// All that decides which key a value gets.
+  private let keying: Value
   private var counts: [Value: Int] = [:]
 
   private init(_ arguments: Arguments) throws {
     key = arguments[Self.key]
     bins = arguments.entry(Self.width).flatMap { Bins(width: $0.value) }
+    keying = [key?.identity ?? .null, arguments.entry(Self.width)?.value ?? .null]
     guard bins != nil || arguments[Self.width] == nil else {
       throw arguments.problem(with: Self.width, "must be more than 0")
     }
@@ -56,10 +59,14 @@ struct Histogram: TallyingStage {
     }
   }
 
-  func saved() -> Snapshot { Snapshot(table, holdsValues: !counts.isEmpty) }
+  func saved() -> Snapshot { Snapshot([keying, table], holdsValues: !counts.isEmpty) }
 
   mutating func restore(_ saved: Snapshot) throws {
-    for row in saved.value.parts {
+    let rows = try saved.value.required(1).parts
+    guard rows.isEmpty || saved.value[0] == keying else {
+      throw StreamFailure("it holds counts by another 'key' or 'width'; keep those, or stop the run first")
+    }
+    for row in rows {
       counts[try row.value.required("key")] = try row.value.required("count").requireInteger()
     }
   }

@@ -1,6 +1,6 @@
 import NeapCore
 
-struct Sort: EngineKeptStage {
+struct Sort: Stage {
   static let key = Parameter<StreamExpression?>("key", summary: "What to sort by, if not the whole value.")
   static let descending = Parameter<Bool>("descending", summary: "Puts the greatest first.", default: false)
 
@@ -15,16 +15,29 @@ struct Sort: EngineKeptStage {
 
   let key: StreamExpression?
   let isDescending: Bool
+  var hasKeys = false
 
-  func receive(_ value: Value, _ run: inout StageContext) throws {
+  mutating func receive(_ value: Value, _ run: inout StageContext) throws {
     let key = try key?.result(for: value, &run) ?? value
     run.hold(key, in: Self.keyQueue)
     run.hold(value)
+    hasKeys = true
   }
 
   func upstreamEnded(_ ending: Ending, _ run: inout StageContext) {
     guard case .finished = ending else { return }
     let (keys, values) = (run.takeAll(from: Self.keyQueue).map(\.value), run.takeAll())
     for index in keys.sortedIndices(descending: isDescending) { run.send(values[index]) }
+  }
+
+  private var keying: Value { [key?.identity ?? .null] }
+
+  func saved() -> Snapshot { Snapshot(hasKeys ? keying : .null) }
+
+  mutating func restore(_ saved: Snapshot) throws {
+    hasKeys = !saved.value.isNull
+    guard !hasKeys || saved.value == keying else {
+      throw StreamFailure("it holds values by another 'key'; keep that, or stop the run first")
+    }
   }
 }
