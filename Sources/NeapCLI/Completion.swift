@@ -1,5 +1,6 @@
 import Neap
 import NeapCommandLine
+import NeapSystem
 
 /// What could stand for the last word of a command line. Where there is nothing, the shell offers files.
 struct Completion {
@@ -54,7 +55,13 @@ struct Completion {
     guard let name = step?.first else { return names }
     guard step?.last != "=" else { return [] }
     let parameters = (try? catalogue.entry(named: name))?.parameters ?? []
+    if step?.count == 1, [.scriptFile, .dataFile, .data].contains(parameters.first?.kind), mayBeFile { return [] }
     return parameters.map { ($0.name + "=", $0.summary) } + [(OneLiner.separator, "Adds another operator.")]
+  }
+
+  private var mayBeFile: Bool {
+    typed.isEmpty
+      || (try? FileManager.default.contentsOfDirectory(atPath: "."))?.contains { $0.hasPrefix(typed) } == true
   }
 
   private var names: [Candidate] {

@@ -1,6 +1,7 @@
 extension Command {
   func help(path: String) -> String {
-    let words = [path, action == nil ? "COMMAND" : operands, flags.isEmpty ? "" : "[FLAG…]"].filter { !$0.isEmpty }
+    var words = [path] + (action == nil ? "COMMAND" : operands).split(separator: " ").map(String.init)
+    if !flags.isEmpty { words.insert("[FLAG…]", at: words.firstIndex(of: "[--") ?? words.count) }
     var sections = [summary, "Usage: " + words.joined(separator: " ")]
     if !details.isEmpty { sections.append(details) }
     if !subcommands.isEmpty { sections.append("Commands:\n" + columns(subcommands.map { ($0.name, $0.summary) })) }

@@ -67,11 +67,15 @@ package struct Command: Sendable {
 
   /// Runs the program, and reports any error.
   package func main(_ words: [String], version: String) -> ExitStatus {
-    guard words != ["--version"] else {
-      Terminal.standardOutput.write(line: "\(name) \(version)")
-      return .success
+    words == ["--version"] ? show("\(name) \(version)") : dispatch(words[...], path: name)
+  }
+
+  private func show(_ text: String) -> ExitStatus {
+    do { try Terminal.print(text) } catch {
+      Terminal.standardError.report(any: error)
+      return .failure
     }
-    return dispatch(words[...], path: name)
+    return .success
   }
 
   private func dispatch(_ words: ArraySlice<String>, path: String) -> ExitStatus {
@@ -80,8 +84,7 @@ package struct Command: Sendable {
     }
     if !subcommands.isEmpty && words.first == "help" { return dispatch(words.dropFirst() + ["--help"], path: path) }
     if words.prefix(while: { $0 != "--" }).contains(where: { $0 == "--help" || $0 == "-h" }) {
-      Terminal.standardOutput.write(line: help(path: path))
-      return .success
+      return show(help(path: path))
     }
     do {
       if let action { return try action(Invocation(words, flags: flags)) }

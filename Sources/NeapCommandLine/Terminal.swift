@@ -29,11 +29,27 @@ package struct Terminal: Sendable {
 
   /// Writes the text and a line feed. A label, such as `error:`, is coloured where it first stands.
   package func write(line text: String, label: String = "", as style: Style = .error) {
+    write(unescaped: line(text, label: label, as: style))
+  }
+
+  /// Writes a line of a command's result to standard output.
+  ///
+  /// - Throws: If the write fails, other than on a closed pipe.
+  package static func print(_ text: String, label: String = "") throws(SystemError) {
+    try standardOutput.deliver(unescaped: standardOutput.line(text, label: label, as: .error))
+  }
+
+  /// Writes text that must not be lost. A closed pipe is no error.
+  package func deliver(unescaped text: String, to name: String = "standard output") throws(SystemError) {
+    guard write(unescaped: text) || errno == EPIPE else { throw SystemError("cannot write \(name)") }
+  }
+
+  private func line(_ text: String, label: String, as style: Style) -> String {
     var text = Self.escaped(text)
     if !label.isEmpty, hasColour, let range = text.firstRange(of: label) {
       text.replaceSubrange(range, with: "\u{1B}[\(style.rawValue)m\(label)\u{1B}[0m")
     }
-    write(unescaped: text + "\n")
+    return text + "\n"
   }
 
   package func report(error message: String, fix: String? = nil) {

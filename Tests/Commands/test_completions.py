@@ -40,3 +40,9 @@ def test_only_plain_words_are_offered(neap):
     neap.write("Plugins/tide/scale.lua", "return {parameters = {{name = '$(x)'}, {name = 'n', summary = 'a\\nb'}}}")
     assert neap("completions", "--next", "--", "do", "tide.scale", "").stdout.startswith("n=\ta\nthen\t")
     assert neap("completions", "--next", "--", "do", "count", "--", "").stdout == ""
+
+
+def test_where_a_file_goes_the_shell_offers_files(neap):
+    neap.write("towns.csv", "")
+    for words, offered in [(("lua", ""), ""), (("records.lookup", "t"), ""), (("lua", "co"), "code=")]:
+        assert neap("completions", "--next", "--", "do", *words).stdout.split("\t")[0] == offered

@@ -2,6 +2,8 @@
 
 import json
 
+from subprocess import PIPE
+
 import pytest
 
 
@@ -48,3 +50,12 @@ def test_inputs_sources_and_event_time(neap):
     assert neap("do", "count", "--", "then", "then").stdout == "4\n"
     assert neap("do", "range", "1", "4", "then", "sum").stdout == "10\n"
     assert neap("do", "window", "60", "then", "map", "value.start", "--time", "t", "--", "then").stdout == "0\n60\n"
+
+
+@pytest.mark.parametrize(
+    "words", ["do count --print", "operators", "completions bash", "--help", "schema", "pack list"]
+)
+def test_a_failed_write_is_an_error(neap, words):
+    with open("/dev/full", "wb") as full, neap.start(*words.split(), stdout=full, stderr=PIPE) as process:
+        assert b"cannot write standard output" in process.communicate(timeout=30)[1]
+    assert process.returncode == 1

@@ -2,10 +2,12 @@
 
 import json
 import re
+import signal
 import unicodedata
 from xml.etree import ElementTree
 
 import pytest
+from running import live
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -161,3 +163,19 @@ def test_names_and_values_stay_text(neap):
 @pytest.mark.parametrize(("output", "message"), [("def.json", "would overwrite"), ("x.png", "write an .svg file")])
 def test_bad_outputs_are_refused(neap, output, message):
     assert message in draw(neap, {"stream": []}, "--output", output, status=2).stderr
+
+
+def test_a_signal_draws_what_there_is(neap):
+    neap.write("def.json", {"operators": [{"print": {}}]})
+    with live(neap, "draw", "def.json") as run:
+        run.send(77)
+        run.expect_message("77")
+        run.end(signal.SIGINT)
+    assert re.search(r"\(77\).*Stopped", (neap.folder / "stdout").read_text(), re.DOTALL)
+
+
+def test_a_mistake_leaves_a_good_picture(neap):
+    good = neap.write("good.svg", "good")
+    assert "cannot read typo" in draw(neap, {}, "typo", "--output", good, status=1).stderr
+    assert "--follow" in draw(neap, {}, "typo", "--follow", "--output", good, status=2).stderr
+    assert good.read_text() == "good"

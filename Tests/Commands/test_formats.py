@@ -87,6 +87,37 @@ def test_cells(neap, content, flags, values, warning):
     assert warning in result.stderr if warning else not result.stderr
 
 
+@pytest.mark.parametrize(
+    ("content", "names", "warning"),
+    [
+        ("Rain by town,,\ntown,2020,2021\nFaro,1,2\n", ["town", "2020", "2021"], "skipped a title"),
+        ("Rain by town,\ntown,region\nFaro,Algarve\nEvora,Alentejo\n", ["town", "region"], "skipped a title"),
+        ("Contacts, March\n\nname,town\nAna,Faro\nRui,Evora\n", ["name", "town"], "skipped a title"),
+        ("Rain\n\nemail\na@b.c\nd@e.f\n", ["email"], "skipped a title"),
+        ("name,town\n\nAna,Faro\nRui,Evora\n", ["name", "town"], "--skip-rows"),
+        ("name,\nAna,Faro\nRui,Evora\n", ["name", "column_2"], "--skip-rows"),
+        ("2024-01-01,Faro\n2024-01-02,Evora\n", ["2024-01-01", "Faro"], "--no-header"),
+        ("Ana,a@b.c\nRui,d@e.f\n", ["Ana", "a@b.c"], "--no-header"),
+        ("name,town\r\r\nAna,Faro\r\r\nRui,Evora\r\r\n", ["name", "town"], ""),
+        ("town,2024-01,2024-02\nFaro,1,2\n", ["town", "2024-01", "2024-02"], ""),
+    ],
+)
+def test_the_header_is_found_or_doubted(neap, content, names, warning):
+    result = read(neap, "a.csv", content)
+    assert list(result.values[0]) == names
+    assert warning in result.stderr if warning else not result.stderr
+
+
+def test_a_weak_guess_of_csv_is_told(neap):
+    assert "--input-format" in neap.run([], stdin="WARN|db|slow\nINFO|web|up\nINFO|web|down\n").stderr
+
+
+def test_a_flag_of_one_format_leaves_files_of_another_alone(neap):
+    files = [neap.write(*file) for file in [("a.csv", "a;b\n1;2\n"), ("b.jsonl", '{"r":[3]}\n')]]
+    assert neap.run([], *files, "--delimiter", ";").values == [{"a": 1, "b": 2}, {"r": [3]}]
+    assert neap.run([], *files, "--at", "r").values == [{"a": 1, "b": 2}, 3]
+
+
 def test_every_column_gets_a_name_of_its_own(neap):
     [record] = read(neap, "a.csv", "a,a,,a_2,a\n1,2,3,4,5\n").values
     assert record == {"a": 1, "a_3": 2, "column_3": 3, "a_2": 4, "a_4": 5}
@@ -98,7 +129,9 @@ def test_lines_keep_blanks_and_mend_bytes(neap):
     assert result.stderr.count("UTF-8") == 1
 
 
-@pytest.mark.parametrize("line", ["2024-12-25 06:00:00,123 up", "[06:00] up, at last"])
+@pytest.mark.parametrize(
+    "line", ["2024-12-25 06:00:00,123 up", "[06:00] up, at last", "Dec 25 08:00:01 host sshd[1]: Accepted, ok"]
+)
 def test_a_log_is_taken_for_neither_json_nor_csv(neap, line):
     assert neap.run([], stdin=f"{line}\n{line}\n").values == [line, line]
 
@@ -116,6 +149,8 @@ def test_a_log_is_taken_for_neither_json_nor_csv(neap, line):
         ("a.json", "[1,2", "", "closing ']'"),
         ("a.json", '{"skipped": [tru], "a": []}', "--at a", "column 14"),
         ("a.json", '{"page": {"rows": []}}', "--at page.row", 'include "rows"'),
+        ("a.json", '{"a": 1}', "--at a", "'a' is a number"),
+        ("a.json", "[1]", "--at a", "the top is an array"),
         ("a.jsonl", "[\n1\n]\n", "", "--input-format json"),
         ("a.jsonl.gz", gzip.compress(b"1\n" * 99)[:-9], "", "a.jsonl.gz: the gzip file is cut short"),
         ("a.jsonl.gz", gzip.compress(b"1\n")[:-8] + bytes(8), "", "damaged"),
@@ -188,3 +223,31 @@ def test_a_table_aligns_wide_text_and_escapes_controls(neap):
 def test_csv_drops_no_field_in_silence(neap, record, words):
     result = write(neap, [{"a.b": 0}, record], "csv", status=1)
     assert (result.stdout, words in result.stderr) == ("a.b\n0\n", True)
+
+
+@pytest.mark.parametrize("form", ["csv", "table"])
+def test_a_column_that_stays_empty_is_told(neap, form):
+    result = write(neap, [{"a": 1}, {"b": 2}], form, "--columns", "a, b,cc")
+    assert "2" in result.stdout
+    assert result.stderr == '--columns: warning: no record has the field "cc", so its column is empty\n'
+
+
+def test_a_timeline_as_csv(neap):
+    flags = ("csv", "--timeline", "--clock", "virtual", "--columns", "at,value,finished")
+    assert write(neap, [1], *flags).stdout == "at,value,finished\n0,1,\n0,,true\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--timeline --output-format csv", "add --columns"),
+        ("--columns a", "no effect on jsonl"),
+        ("--output-delimiter ; --output-format table", "no effect on table"),
+        ("--output x.XLSX", "misnamed"),
+        ("--output x.svg", "add --plot"),
+        ("--output x.csv.zst", "zstd"),
+        ("-- - --output-format csv", "put flags before '--'"),
+    ],
+)
+def test_output_that_cannot_be_as_asked_is_refused(neap, flags, words):
+    assert words in neap.run([], *flags.split(), status=2).stderr

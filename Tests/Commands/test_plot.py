@@ -58,3 +58,8 @@ def test_what_has_no_number_is_a_bad_record(neap):
 
 def test_plot_excludes_other_formats(neap):
     assert "--plot cannot be used with --timeline" in plot(neap, [1], "--timeline", status=2).stderr
+
+
+def test_early_dates_are_dates(neap):
+    labels = plot(neap, [{"day": "1950-06-10", "n": 1}, {"day": "1952-06-10", "n": 2}]).stdout.splitlines()[-2]
+    assert labels.split() == ["1951-01-01", "1952-01-01"]

@@ -10,6 +10,7 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
+from running import wait_for
 
 COUNT = 12_000
 PADDING = "é" * 30
@@ -83,6 +84,7 @@ def append(path, text):
     [
         ([], ["1\n2", "3\n"], [1, 23]),
         ([], ["a,b\n1,2\n3,", "4\n"], [{"a": 1, "b": 2}, {"a": 3, "b": 4}]),
+        (["--input-format", "csv"], ["a,b\r1,2\r", "3,4\r"], [{"a": 1, "b": 2}, {"a": 3, "b": 4}]),
         ([], ["up\ndo", "wn\n"], ["up", "down"]),
         (["--input-format", "json"], ['[{"a":1}', ',"b"'], [{"a": 1}, "b"]),
     ],
@@ -153,6 +155,70 @@ def test_rotations_while_stopped_lose_nothing(neap, pack):
     with live(neap, "--follow", "--state", "state", "a.log") as run:
         run.expect("two", "three", "four")
         run.stop()
+
+
+def shell(neap, script):
+    subprocess.run(["sh", "-ec", script], cwd=neap.folder, check=True)
+
+
+@pytest.mark.parametrize(
+    ("start", "script", "values"),
+    [
+        ("", "echo one >>a.log; mv a.log a.log.1; echo two >a.log", "one two"),
+        ("", "echo one >>a.log; cp a.log a.log.1; echo two >a.log", "one two"),
+        (None, "echo one | gzip >a.log.2.gz; echo two >a.log.1; echo three >a.log", "one two three"),
+        ("one", "mv a.log a-2026-12-24.log; echo two >a-2026-12-25.log; echo three >a.log", "two three"),
+        ("up", "echo one >>a.log; mv a.log a.log.1; (echo up; echo two) >a.log", "one up two"),
+        ("one", "mv a.log a.log.1; echo x | tee a-2.log a.log.20261225.bak a.log.4.jsonl; echo two >a.log", "two"),
+    ],
+)
+def test_every_way_of_rotating_while_stopped(neap, start, script, values):
+    os.utime(neap.write("a.log.9", "older\n"), (1e9, 1e9))
+    if start is not None:
+        neap.write("a.log", start and start + "\n")
+    with live(neap, "--follow", "--state", "state", "a.log") as run:
+        wait_for((neap.folder / "state").exists, "a checkpoint")
+        run.expect(*(start or "").split())
+        run.stop()
+    shell(neap, script)
+    with live(neap, "--follow", "--state", "state", "a.log") as run:
+        run.expect(*values.split())
+        run.stop()
+
+
+def test_a_copy_of_the_log_is_not_read_again(neap):
+    neap.write("a.log", "one\n")
+    with live(neap, "--follow", "a.log") as run:
+        run.expect("one")
+        shell(neap, "cp a.log a.log.1; rm a.log; echo two >a.log")
+        run.expect("two")
+        run.stop()
+
+
+def test_a_run_does_not_follow_its_own_output(neap):
+    assert "a rotation of a.log" in neap.run([], "a.log", "--follow", "--output", "./a.log.404", status=2).stderr
+
+
+def test_the_hole_that_a_truncation_leaves_is_skipped(neap):
+    with (neap.folder / "a.jsonl").open("wb", buffering=0) as writer:
+        writer.write(b" " * 200_000 + b"1\n")
+        with live(neap, "--follow", "--state", "state", "a.jsonl") as run:
+            run.expect(1)
+            shell(neap, "cp a.jsonl a.jsonl.1; :>a.jsonl")
+            writer.write(b" " * 3000 + b"2\n")
+            run.expect(2)
+            run.stop()
+        writer.write(b"3\n")
+        with live(neap, "--follow", "--state", "state", "a.jsonl") as run:
+            run.expect(3)
+
+
+def test_lines_that_end_in_carriage_returns_are_followed(neap):
+    log = neap.write("a.log", "a\rb\r")
+    with live(neap, "--follow", "a.log") as run:
+        run.expect("a", "b")
+        append(log, "c\r\nd\n")
+        run.expect("c", "d")
 
 
 def test_a_file_that_is_another_is_refused(neap):

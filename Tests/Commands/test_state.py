@@ -237,3 +237,71 @@ def test_a_reload_is_saved_at_once(neap):
     append(path, [3])
     neap("run", "def.json", *TO_FILE)
     assert values_in(neap.folder / "out.jsonl") == [1, 3, -6]
+
+
+def test_only_the_last_input_may_change(neap):
+    paths = {name: neap.write(f"{name}.jsonl", lines([n])) for n, name in enumerate("abc", 1)}
+    flags = ("--state", "state", "--output", "out.jsonl")
+    neap.run(RUNNING_SUM, "a.jsonl", "b.jsonl", *flags)
+    assert "c.jsonl is not as it was" in neap.run(RUNNING_SUM, "c.jsonl", "b.jsonl", *flags, status=2).stderr
+    append(paths["b"], [10])
+    paths["a"].touch()
+    neap.run(RUNNING_SUM, "a.jsonl", "b.jsonl", "c.jsonl", *flags)
+    append(paths["a"], [100])
+    assert neap.run(RUNNING_SUM, "a.jsonl", "b.jsonl", "c.jsonl", *flags, status=2).stderr == (
+        "error: cannot resume from the checkpoint state: a.jsonl is not as it was when it was read, and only the last "
+        "input may grow\n  fix: run it as before, or remove the checkpoint to start from the beginning\n"
+    )
+    assert values_in(neap.folder / "out.jsonl") == [1, 3, 13, 16]
+
+
+@pytest.mark.parametrize(
+    ("name", "pieces", "definition"),
+    [
+        ("a.csv", ["a,", "b\n1,2\n3,4", "5\n6,7\r", '\n8,"x\n', 'y"\n'], {}),
+        ("a.log", ["one\ntwo", "\nthree", "", "fold\n"], {}),
+        ("a.json", ["1\n2", "3\n4"], {}),
+        ("a.jsonl", ['{"t":1}\n{"t"', ":2}", '\n{"t":3}\n'], {"time": {"field": "t"}}),
+    ],
+)
+def test_a_half_written_last_line_is_read_again_when_it_has_grown(neap, name, pieces, definition):
+    for count in range(1, len(pieces) + 1):
+        neap.write(name, "".join(pieces[:count]))
+        neap.run(definition, name, *TO_FILE[1:], "--rejects", "bad")
+        assert values_in(neap.folder / "out.jsonl") == neap.run(definition, name, "--rejects", "bad2").values
+        assert (neap.folder / "bad").read_text() == (neap.folder / "bad2").read_text()
+
+
+def test_a_line_that_cannot_be_read_again_is_not_split(neap):
+    neap.write("a.log", "tw")
+    neap.write("b.log", "")
+    assert neap.run([], "a.log", "b.log", "--state", "state").values == ["tw"]
+    neap.write("a.log", "two\n")
+    assert "before it had ended" in neap.run([], "a.log", "b.log", "--state", "state", status=2).stderr
+
+
+def test_a_file_is_not_continued_with_other_reading_flags(neap):
+    neap.write("a.csv", "a\n1\n")
+    neap.run([], "a.csv", "--state", "state")
+    neap.write("a.csv", "a\n1\n2\n")
+    assert "being read without --no-infer" in neap.run([], "a.csv", "--state", "state", "--no-infer", status=2).stderr
+    assert neap.run([], "a.csv", "--state", "state").values == [{"a": 2}]
+
+
+def test_a_finished_run_can_go_on_by_following(neap):
+    path = neap.write("in.jsonl", lines([1]))
+    neap.run(RUNNING_SUM, "in.jsonl", "--state", "state")
+    with live(neap, "run", "def.json", "in.jsonl", "--state", "state", "--follow", "--clock", "virtual") as run:
+        wait_for((neap.folder / "state.lock").exists, "the run to begin")
+        time.sleep(0.2)
+        append(path, [2])
+        run.expect([3])
+
+
+def test_several_followed_files_go_on_only_as_such(neap):
+    neap.write("def.json", {})
+    command = ("run", "def.json", neap.write("a.jsonl", "1\n"), neap.write("b.jsonl", "2\n"), "--state", "state")
+    with live(neap, *command, "--follow") as run:
+        run.expect([1, 2])
+        run.end(signal.SIGTERM)
+    assert "it was following several files" in neap(*command, status=2).stderr

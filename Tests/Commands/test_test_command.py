@@ -67,3 +67,8 @@ def test_a_packs_test_reads_only_that_pack(neap):
     report = neap("test", status=1).stdout
     assert "not allowed" in report
     assert "mine" not in report
+
+
+def test_a_name_that_no_case_has(neap):
+    neap.write("a.test.json", [{"name": "one", "operators": [], "input": [], "expect": []}])
+    assert "no case has 'zzz'" in neap("test", "--only", "zzz", status=1).stderr

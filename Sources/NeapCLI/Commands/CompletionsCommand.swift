@@ -17,10 +17,10 @@ enum CompletionsCommand {
   ) { invocation in
     if invocation.has(next) {
       for (word, summary) in Completion(of: invocation.trailingOperands, program: Main.command).candidates {
-        Terminal.standardOutput.write(line: "\(word)\t\(summary.prefix { !$0.isNewline })")
+        try Terminal.print("\(word)\t\(summary.prefix { !$0.isNewline })")
       }
     } else if invocation.operands.count == 1, let script = scripts[invocation.operands[0]] {
-      Terminal.standardOutput.write(line: script)
+      try Terminal.print(script)
     } else {
       throw UsageError("name a shell", fix: "use one of: \(scripts.keys.sorted().joined(separator: ", "))")
     }

@@ -23,7 +23,7 @@ enum DoCommand {
     guard invocation.has(print) else {
       return try RunCommand.run(definition, on: invocation.trailingOperands, invocation)
     }
-    Terminal.standardOutput.write(unescaped: text + "\n")
+    try Terminal.standardOutput.deliver(unescaped: text + "\n")
     return .success
   }
 }

@@ -14,9 +14,10 @@ enum DrawCommand {
 
   static let command = Command(
     "draw", "DEFINITION [INPUT…]", summary: "Draws a marble diagram, with a lane for each input and stage.",
-    flags: [Outputs.output, format, until, limit, clock] + Inputs.flags + Loading.flags
+    flags: [Outputs.output, format, until, limit, clock] + Inputs.flags.filter { $0.name != "follow" } + Loading.flags
   ) { invocation in
     guard let path = invocation.operands.first else { throw UsageError("name a definition") }
+    try invocation.checkNoFlagTrails()
     let output = try invocation.path(Outputs.output) ?? "-"
     let format = try invocation.choice(format).flatMap(PictureFormat.init(rawValue:)) ?? PictureFormat(path: output)
     let until = try invocation.seconds(until)
@@ -26,11 +27,15 @@ enum DrawCommand {
     let inputs = try Inputs(Array(invocation.operands.dropFirst()), invocation)
     let plan = try inputs.plan(of: definition)
     try inputs.checkUse(by: plan)
+    try inputs.checkPresence(for: plan)
     var check = OverwriteCheck(reading: definition, inputs.paths(readBy: plan))
     try check.willWrite(output, as: output == "-" ? "standard output" : "--output \(output)")
 
     let options = inputs.runOptions(for: definition, clock: try invocation.choice(clock) == "real" ? .real : .virtual)
-    var diagram = try Diagram(running: plan, options: options, extent: .init(limit: limit, until: until))
+    let waker = Waker()
+    let alarm = try Alarm(waking: waker, everyMilliseconds: 1000)
+    let extent = Diagram.Extent(limit: limit, until: until) { alarm.isInterrupted }
+    var diagram = try Diagram(running: plan, options: options, extent: extent, waker: waker)
     diagram.title = definition.name
     let file = try OutputFile(output, .staged)
     switch format {
@@ -39,7 +44,9 @@ enum DrawCommand {
     case .json: try file.write("\(diagram.json)\n")
     }
     try file.commit()
-    if diagram.cut != nil { Terminal.standardError.write(line: "the diagram is cut; --limit and --until say where") }
+    if diagram.cut != nil, !alarm.isInterrupted {
+      Terminal.standardError.write(line: "the diagram is cut; --limit and --until say where")
+    }
     if let failure = diagram.failure { throw failure }
     return .success
   }

@@ -19,7 +19,7 @@ enum OperatorsCommand {
       } else {
         catalogue.list
       }
-    Terminal.standardOutput.write(line: text)
+    try Terminal.print(text)
     return .success
   }
 }

@@ -31,7 +31,7 @@ enum PackCommand {
     if invocation.has(markdown) {
       let packs = try invocation.all(Loading.packs).flatMap { PackLocation($0).packs }.map { try Pack(at: $0.location) }
       guard !packs.isEmpty else { throw UsageError("no pack to describe", fix: "name its folder with --packs DIR") }
-      Terminal.standardOutput.write(line: try Catalogue(options).markdown(of: packs))
+      try Terminal.print(Catalogue(options).markdown(of: packs))
       return .success
     }
     var seen: Set<String> = []
@@ -39,11 +39,10 @@ enum PackCommand {
       let note = seen.insert(name).inserted ? "" : " (hidden by the one above)"
       do {
         let pack = try Pack(at: location)
-        Terminal.standardOutput.write(line: "\(name) \(pack.version) in \(location.path)\(note)\n  \(pack.description)")
+        try Terminal.print("\(name) \(pack.version) in \(location.path)\(note)\n  \(pack.description)")
       } catch {
         let problem = DefinitionError(error).problems.first?.message ?? ""
-        Terminal.standardOutput.write(
-          line: "\(name) in \(location.path)\(note)\n  broken: \(problem)", label: "broken:")
+        try Terminal.print("\(name) in \(location.path)\(note)\n  broken: \(problem)", label: "broken:")
       }
     }
     return .success

@@ -11,7 +11,7 @@ enum PlanCommand {
   ) { invocation in
     guard invocation.operands.count == 1 else { throw UsageError("name one definition") }
     let plan = try SplitPlan(StreamDefinition(path: invocation.operands[0], options: Loading.options(invocation)))
-    Terminal.standardOutput.write(line: plan.description)
+    try Terminal.print(plan.description)
     warn(of: plan)
     return .success
   }

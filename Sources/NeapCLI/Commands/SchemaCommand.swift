@@ -1,7 +1,5 @@
 import Neap
 import NeapCommandLine
-import NeapIO
-import NeapSystem
 
 enum SchemaCommand {
   static let command = Command(
@@ -21,9 +19,7 @@ enum SchemaCommand {
       }
     }
     let schema = DefinitionSchema(operators: operators, sources: options.registry.sourceSpecs)
-    let writer = RecordWriter(format: .jsonl, descriptor: STDOUT_FILENO, name: "standard output")
-    try writer.write(schema.json)
-    try writer.finish()
+    try Terminal.standardOutput.deliver(unescaped: "\(schema.json)\n")
     return .success
   }
 }

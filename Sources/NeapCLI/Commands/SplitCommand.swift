@@ -43,7 +43,7 @@ enum SplitCommand {
       "version": Value(Frame.version), "definition": Value(bundle.path), "skips": Value(plan.skips),
       "scan": Value(plan.hasTime), "groups": Value(plan.hasGroups), "tail": Value(plan.hasTail),
     ]
-    Terminal.standardOutput.write(line: job.description)
+    try Terminal.print(job.description)
     return .success
   }
 

@@ -18,11 +18,15 @@ enum TestCommand {
     let files = paths.map { PackLocation($0) }.flatMap { $0.isFile ? [$0.path] : testFiles(under: $0) }
     let verdicts = files.flatMap { run(fileAt: $0, only: invocation[only], options: options) }
     guard !verdicts.isEmpty else {
-      Terminal.standardError.report(error: "found no test", fix: "put an array of cases in a file named *.test.json")
+      if let text = invocation[only], !files.isEmpty {
+        Terminal.standardError.report(error: "no case has '\(text)' in its name", fix: "change or remove --only")
+      } else {
+        Terminal.standardError.report(error: "found no test", fix: "put an array of cases in a file named *.test.json")
+      }
       return .failure
     }
     let failures = verdicts.count { !$0 }
-    Terminal.standardOutput.write(line: "\(verdicts.count - failures) passed, \(failures) failed")
+    try Terminal.print("\(verdicts.count - failures) passed, \(failures) failed")
     return failures == 0 ? .success : .failure
   }
 

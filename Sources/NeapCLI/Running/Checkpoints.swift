@@ -43,7 +43,8 @@ final class Checkpoints {
   /// - Parameters:
   ///   - paths: All that the run reads its data from.
   ///   - acceptsEdits: A checkpoint of another version of the definition will do.
-  func start(reading paths: [String], acceptsEdits: Bool) throws -> Start {
+  ///   - follows: The run is to wait for more input.
+  func start(reading paths: [String], acceptsEdits: Bool, follows: Bool) throws -> Start {
     let statuses = paths.map(FileStatus.init(input:))
     inputs = Value(zip(paths, statuses).map { [Value($0), Value($1?.size ?? 0), Value($1?.modified ?? 0)] })
     guard let saved = try Self.refusing(file.read) else { return .beginning }
@@ -54,7 +55,7 @@ final class Checkpoints {
         "the checkpoint \(path) is from another definition, or its scripts or parameters have changed",
         fix: "\(edit), or remove it to start from the beginning")
     }
-    let mayHaveGrown = saved["inputs"] != inputs || statuses.contains { $0?.isRegular != true }
+    let mayHaveGrown = follows || saved["inputs"] != inputs || statuses.contains { $0?.isRegular != true }
     let reopened = mayHaveGrown ? saved["endOfInput"] : nil
     guard let point = reopened ?? saved["latest"] else { return .nothingLeft }
     if reopened == nil { endOfInput = saved["endOfInput"]?.detached }

@@ -27,6 +27,8 @@ final class Driver {
     do {
       defer { summarise() }
       try saveIfChanged()
+      // A source that is opened later has a position to save even if it stays quiet.
+      savedActivity = nil
       try conclude(pump())
     } catch let error as SystemError where error == outlet.file.closedPipe {
       try launch.rejects.flush()

@@ -23,6 +23,7 @@ struct Launch {
 
   init(_ supply: any DefinitionSupply, on paths: [String], _ invocation: Invocation) throws {
     (self.supply, self.invocation) = (supply, invocation)
+    try invocation.checkNoFlagTrails()
     (inputs, outputs) = (try Inputs(paths, invocation), try Outputs(invocation))
     progressBar = ProgressBar(inputs.progress)
     statistics = invocation.has(Self.stats) ? Statistics() : nil
@@ -43,10 +44,10 @@ struct Launch {
     try inputs.checkUse(by: plan)
     try checkOverwrites(by: supply.first, plan)
     let checkpoints = try statePath.map { try Checkpoints(path: $0, for: supply, invocation) }
-    let dataPaths = inputs.paths(readBy: plan) + supply.first.resources.files.filter { $0.use == .data }.map(\.path)
+    let dataPaths = inputs.paths(readBy: plan) + supply.first.dataPaths
     let run: Run
     var (mark, sent): (Value?, Value?)
-    switch try checkpoints?.start(reading: dataPaths, acceptsEdits: watches) ?? .beginning {
+    switch try checkpoints?.start(reading: dataPaths, acceptsEdits: watches, follows: options.follows) ?? .beginning {
     case .nothingLeft:
       Terminal.standardError.write(line: "this run has finished already; remove \(statePath ?? "") to run it again")
       return nil
@@ -71,6 +72,10 @@ struct Launch {
   func checkOverwrites(by definition: StreamDefinition, _ plan: Plan) throws {
     var check = OverwriteCheck(reading: definition, inputs.paths(readBy: plan))
     try outputs.add(to: &check)
+    if inputs.reading.follows {
+      let written = [outputs.path, outputs.rejectsPath, statePath].compactMap { $0 }
+      try OverwriteCheck.refuseRotations(of: inputs.paths(readBy: plan) + definition.dataPaths, among: written)
+    }
     guard let statePath else { return }
     let files = CheckpointFile.files(for: statePath)
     for path in [files.target, files.draft, files.lock] { try check.willWrite(path, as: "--state \(statePath)") }
@@ -90,10 +95,20 @@ struct Launch {
   }
 
   private func resume(_ plan: Plan, _ options: RunOptions, from saved: Value) throws -> Run {
-    do { return try Run(plan, options: options, restoring: saved) } catch let failure as StreamFailure {
+    do { return try Run(plan, options: options, restoring: saved) } catch var failure as StreamFailure {
+      // The main input has no place in the definition, and the advice for a reload is of no use here.
+      if failure.path == failure.operatorName { failure.operatorName = nil }
+      var problem = failure.description
+      if problem.hasSuffix("stop the run first"), let end = problem.lastIndex(of: ";") {
+        problem.removeSubrange(end...)
+      }
       throw UsageError(
-        "cannot resume from the checkpoint \(statePath ?? ""): \(failure)",
+        "cannot resume from the checkpoint \(statePath ?? ""): \(problem)",
         fix: "run it as before, or remove the checkpoint to start from the beginning")
     }
   }
+}
+
+extension StreamDefinition {
+  fileprivate var dataPaths: [String] { resources.files.filter { $0.use == .data }.map(\.path) }
 }

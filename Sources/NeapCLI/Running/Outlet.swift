@@ -60,9 +60,12 @@ final class Outlet {
 
   /// Ends the output. A run that is only stopped has no ending.
   func finish(_ ending: Ending?, of run: Run) throws {
-    if outputs.showsTime, let ending { try destination.write(ending.timelineEvent(at: run.timelineTime), of: run) }
+    let last = Result {
+      if outputs.showsTime, let ending { try destination.write(ending.timelineEvent(at: run.timelineTime), of: run) }
+    }
     try destination.finish()
     try rejects.flush()
+    if ending?.failure == nil { try last.get() }
   }
 
   // MARK: Checkpoints

@@ -74,9 +74,7 @@ final class OutputFile {
   var terminal: Terminal { Terminal(descriptor: descriptor) }
 
   /// Writes text as it is. A closed pipe is no error.
-  func write(_ text: String) throws(SystemError) {
-    guard terminal.write(unescaped: text) || errno == EPIPE else { throw SystemError("cannot write \(name)") }
-  }
+  func write(_ text: String) throws(SystemError) { try terminal.deliver(unescaped: text, to: name) }
 
   /// What a write throws once it is abandoned.
   var closedPipe: SystemError { SystemError("cannot write \(name)", code: EPIPE) }

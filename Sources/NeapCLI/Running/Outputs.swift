@@ -32,11 +32,40 @@ struct Outputs {
       try invocation.choice(Self.format).flatMap(OutputFormat.init(rawValue:)) ?? OutputFormat(path: path) ?? .jsonl
     writing = try invocation.applying(WritingOptions.settings, to: WritingOptions())
     plotFormat = try invocation.has(Self.plot) ? PictureFormat(path: path) : nil
-    if plotFormat != nil, let other = [Self.format, Self.timeline].first(where: invocation.has) {
+    try checkFlags(invocation)
+    try checkName(hasFormat: plotFormat != nil || invocation.has(Self.format))
+  }
+
+  /// Refuses a flag that would have no effect, or could not be honoured.
+  private func checkFlags(_ invocation: Invocation) throws(UsageError) {
+    let spelling = WritingOptions.settings.map(Flag.init)
+    if plotFormat != nil, let other = ([Self.format, Self.timeline] + spelling).first(where: invocation.has) {
       throw UsageError("--plot cannot be used with --\(other.name)", fix: "remove one")
     }
-    guard !path.lowercased().hasSuffix(".gz") else {
-      throw UsageError("--output does not compress, so \(path) would be misnamed", fix: "pipe the output through gzip")
+    let isCSV = format == .csv || format == .tsv
+    if !isCSV, let flag = spelling.first(where: { invocation.has($0) && (format != .table || $0.name != "columns") }) {
+      let other = flag.name == "columns" ? "choose fields with the operator select" : "remove it"
+      throw UsageError("--\(flag.name) has no effect on \(format) output", fix: "add --output-format csv, or \(other)")
+    }
+    if isCSV, showsTime, writing.columns == nil {
+      throw UsageError(
+        "\(format) output has no column for the ending that --timeline writes",
+        fix: "add --columns at,value,finished,failed, or choose another format")
+    }
+  }
+
+  /// Refuses a name that promises what will not be in the file.
+  private func checkName(hasFormat: Bool) throws(UsageError) {
+    let suffix = path.split(separator: ".", omittingEmptySubsequences: false).dropFirst().last?.lowercased() ?? ""
+    if let program = ["gz": "gzip", "bz2": "bzip2", "xz": "xz", "zst": "zstd", "zip": "zip"][suffix] {
+      throw UsageError(
+        "--output does not compress, so \(path) would be misnamed", fix: "pipe the output through \(program)")
+    }
+    let foreign = ["xlsx", "xls", "ods", "parquet", "xml", "yaml", "yml", "html", "pdf", "png", "svg"]
+    guard hasFormat || !foreign.contains(suffix) else {
+      throw UsageError(
+        "\(path) would hold JSON Lines, and so be misnamed",
+        fix: suffix == "svg" ? "add --plot" : "name a .csv, .json or .jsonl file, or add --output-format")
     }
   }
 
@@ -67,6 +96,12 @@ struct Outputs {
 }
 
 extension Invocation {
+  /// Refuses an input after `--` that is no file, and is surely meant as a flag.
+  func checkNoFlagTrails() throws(UsageError) {
+    guard let word = trailingOperands.first(where: { $0.hasPrefix("--") && access($0, F_OK) != 0 }) else { return }
+    throw UsageError("'\(word)' comes after '--', where only input files go", fix: "put flags before '--'")
+  }
+
   func path(_ flag: Flag) throws(UsageError) -> String? {
     try value(flag, expecting: "a file's name") { $0.isEmpty ? nil : $0 }
   }

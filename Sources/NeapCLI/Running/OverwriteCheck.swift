@@ -1,5 +1,6 @@
 import Neap
 import NeapCommandLine
+import NeapIO
 import NeapSystem
 
 /// Keeps a run from writing over a file that it reads, or writing twice to one, under whatever names.
@@ -27,6 +28,14 @@ struct OverwriteCheck {
     guard let identity = Self.identity(of: path, standard: STDOUT_FILENO) else { return }
     if let other = roles.updateValue(role, forKey: identity) {
       throw UsageError("\(role) would overwrite \(other)", fix: "write to another file")
+    }
+  }
+
+  /// Refuses a name that following one of these logs would lead to.
+  static func refuseRotations(of logs: [String], among written: [String]) throws(UsageError) {
+    for path in written {
+      guard let log = logs.first(where: { Rotations.includes(path, of: $0) }) else { continue }
+      throw UsageError("--follow would read \(path) as a rotation of \(log)", fix: "write to another file")
     }
   }
 

@@ -27,3 +27,10 @@ extension Run {
     return true
   }
 }
+
+extension SourceContext {
+  /// Whether the answer `.finished` would only mark the end of the input, after which the source is asked again.
+  package var pausesAtEndOfInput: Bool {
+    run.pausesAtEndOfInput && run.plan.source != nil && run.plan.sources.count == 1
+  }
+}

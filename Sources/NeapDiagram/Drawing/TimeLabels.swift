@@ -8,10 +8,11 @@ struct TimeLabels {
   /// What the labels leave out.
   let note: String?
 
-  init(from start: StreamTime, to end: StreamTime) {
+  /// - Parameter areDates: They are known to be, however early.
+  init(from start: StreamTime, to end: StreamTime, areDates: Bool = false) {
     let span = (end - start).seconds
     let pattern = span < 86_400 ? "%T" : span < 60 * 86_400 ? "%m-%d %R" : "%F"
-    format = start >= Self.earliestDate ? try? StampFormat(pattern) : nil
+    format = areDates || start >= Self.earliestDate ? try? StampFormat(pattern) : nil
     note = format.map { _ in "Times are UTC, from \(StampFormat.iso8601.text(for: start.nanoseconds, zone: .utc))." }
   }
 

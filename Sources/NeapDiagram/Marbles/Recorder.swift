@@ -8,19 +8,23 @@ extension Diagram {
     package var limit: Int
     /// The time from the start.
     package var until: StreamTime?
+    /// Asked between steps, and whenever the run is woken.
+    package var isStopped: () -> Bool
 
-    package init(limit: Int, until: StreamTime? = nil) { (self.limit, self.until) = (limit, until) }
+    package init(limit: Int, until: StreamTime? = nil, isStopped: @escaping () -> Bool = { false }) {
+      (self.limit, self.until, self.isStopped) = (limit, until, isStopped)
+    }
   }
 
   /// Runs a plan on this thread, and records it.
   ///
   /// - Throws: A `DefinitionError` if the plan cannot run. A failure of the stream is part of the diagram.
-  package init(running plan: Plan, options: RunOptions, extent: Extent) throws {
+  package init(running plan: Plan, options: RunOptions, extent: Extent, waker: Waker = Waker()) throws {
     let recorder = Recorder(plan, extent: extent)
     var options = options
     options.observer = recorder
     options.skipped = recorder.skipped
-    self = recorder.record(try Run(plan, options: options))
+    self = recorder.record(try Run(plan, options: options, waker: waker))
   }
 }
 
@@ -67,6 +71,7 @@ private final class Recorder: RunObserver {
         if let wallLimit, SystemClock.monotonic >= wallLimit { cutAtTimeLimit() }
       case .value, .busy: break
       }
+      if diagram.cut == nil, extent.isStopped() { diagram.cut = "Stopped here; the stream goes on." }
     }
     return diagram
   }

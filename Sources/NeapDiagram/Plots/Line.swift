@@ -5,12 +5,13 @@ struct Line {
   enum Place {
     case number(Double)
     case time(StreamTime)
+    case date(StreamTime)
 
     /// Nil if the value is neither a number nor an ISO 8601 date.
     init?(_ value: Value, named name: String) {
       let stamp = value.withUTF8 { try? StampFormat.iso8601.read($0, zone: .utc, year: nil, near: nil) } ?? nil
       if let stamp {
-        self = .time(StreamTime(nanoseconds: stamp))
+        self = .date(StreamTime(nanoseconds: stamp))
       } else if ["start", "at", "time"].contains(name), let time = StreamTime(value) {
         self = .time(time)
       } else if let number = value.double, number.isFinite {
@@ -24,6 +25,7 @@ struct Line {
   private var xs: [Double] = []
   private var ys: [Double] = []
   private var isTimed = true
+  private var hasDates = false
   private var isPlaced = true
 
   var isEmpty: Bool { ys.isEmpty }
@@ -33,6 +35,9 @@ struct Line {
     ys.append(y)
     switch place {
     case .time(let time): xs.append(time.seconds)
+    case .date(let time):
+      xs.append(time.seconds)
+      hasDates = true
     case .number(let x):
       xs.append(x)
       isTimed = false
@@ -47,12 +52,12 @@ struct Line {
   private var timeLabels: TimeLabels? {
     guard isTimed, !goesByPosition else { return nil }
     let scale = Scale(xs)
-    return TimeLabels(from: .seconds(scale.low), to: .seconds(scale.high))
+    return TimeLabels(from: .seconds(scale.low), to: .seconds(scale.high), areDates: hasDates)
   }
 
   private static func startOfMonth(near seconds: Double) -> Double? {
     let date = StampFormat.iso8601.text(for: StreamTime.seconds(seconds + Scale.month / 2).nanoseconds, zone: .utc)
-    guard case .time(let start) = Place(Value("\(date.prefix(8))01"), named: "") else { return nil }
+    guard case .date(let start) = Place(Value("\(date.prefix(8))01"), named: "") else { return nil }
     return start.seconds
   }
 

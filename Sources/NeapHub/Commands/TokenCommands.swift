@@ -9,7 +9,7 @@ enum TokenCommands {
     guard invocation.operands.count == 1, let access = Access(rawValue: invocation.operands[0]) else {
       throw UsageError("say what the token allows", fix: "write 'read' or 'write'")
     }
-    Terminal.standardOutput.write(line: try Store(folder: Main.folder(invocation)).makeToken(access))
+    try Terminal.print(Store(folder: Main.folder(invocation)).makeToken(access))
     return .success
   }
 

@@ -71,7 +71,8 @@ final class TextWindow {
   /// A short first line must come out at once, so no more is waited for than is needed.
   private func canAnswer(_ question: Question) -> Bool {
     let start = buffer.bytes
-    return start.count >= 8 || start.contains(.lineFeed) && start.allSatisfy { $0 != 0 && $0 < 0xFE && $0 != 0x1F }
+    return start.count >= 8
+      || start.contains(where: \.isLineEnd) && start.allSatisfy { $0 != 0 && $0 < 0xFE && $0 != 0x1F }
       || question == .byteOrderMark && start.count >= (start.first == 0xEF ? 3 : 1)
   }
 

@@ -14,11 +14,16 @@ struct CSVDialect: RowFormat, Codable {
   var groupsThousands = false
   /// A row that is not UTF-8 is in Windows-1252.
   var allowsWindows1252 = false
+  /// Rows end in a carriage return alone, so no line feed is waited for.
+  var hasBareReturns = false
 
   var otherMark: UInt8 { decimalMark == .point ? .comma : .point }
   var syntax: CSVSyntax { CSVSyntax(delimiter: delimiter) }
 
-  func endOfRows(in text: Bytes, scan: inout RowScan) -> Int? { syntax.endOfRows(in: text, scan: &scan) }
+  func endOfRows(in text: Bytes, scan: inout RowScan) -> Int? {
+    syntax.endOfRows(in: text, scan: &scan, awaitsLineFeed: !hasBareReturns)
+  }
+
   func endOfLine(in text: Bytes) -> Int? { text.lineEnd(from: 0)?.next }
   func makeDecoder(isAtStart: Bool) -> any RowDecoder { CSVDecoder(self) }
 }

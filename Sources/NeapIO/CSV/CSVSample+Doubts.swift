@@ -1,6 +1,21 @@
 import NeapCore
 
 extension ArraySlice<CSVSample.Row> {
+  /// A warning if the first row, which is read as the header, may be data or a title.
+  func doubtfulHeader(mayBeTitle: Bool) -> String? {
+    guard let header = first else { return nil }
+    let (rows, next) = (dropFirst(), dropFirst().first)
+    let hasNumbers = header.numberCount > 0 && (header.cells[0].isNumber || next?.numberCount == header.numberCount)
+    if hasNumbers || zip(header.cells, next?.cells ?? []).contains(where: { $0.isDatum && $0.isLike($1) }) {
+      return "the first row looks like data, but is read as the header; if it is data, use --no-header"
+    }
+    let standsApart = next?.followsBlankRow == true && rows.dropFirst().contains { !$0.followsBlankRow }
+    guard mayBeTitle, standsApart || header.extent == 1 && next?.extent ?? 0 > 1 && header.cells.count > 1 else {
+      return nil
+    }
+    return "the first row may be a title, but is read as the header; --skip-rows settles where the header is"
+  }
+
   /// A warning about the first cell that stays text though a person would expect a number there.
   ///
   /// Such cells also show a row of units, or a second row of the header.

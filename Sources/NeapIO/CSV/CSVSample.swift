@@ -10,6 +10,8 @@ struct CSVSample {
     let extent: Int
 
     var numberCount: Int { cells.count(where: \.isNumber) }
+    /// Years count as names.
+    var isNames: Bool { !cells[0].isNumber && cells.allSatisfy { !$0.isNumber || $0.isYear } }
     var isComment: Bool { cells[0].text.first == UInt8(ascii: "#") }
   }
 
@@ -31,7 +33,8 @@ struct CSVSample {
     while cursor.offset < text.count, !isFull {
       var cells: [CSVSyntax.Cell] = []
       let row = syntax.row(in: text, from: cursor.offset) { cells.append($0) }
-      let mayGoOn = row.fault == .openQuote || row.next == text.count && text.last != .lineFeed
+      let lineEnd = cursor.offset > 0 ? text[cursor.offset - 1] : .lineFeed
+      let mayGoOn = row.fault == .openQuote || row.next == text.count && text.last != .lineFeed && text.last != lineEnd
       if mayGoOn && !isWhole { break }
       let next = Cursor(offset: row.next, line: cursor.line + row.lines)
       if row.fault == .openQuote { cells = [CSVSyntax.Cell(text: text.part(cursor.offset..<row.end))] }
@@ -45,7 +48,7 @@ struct CSVSample {
       (cursor, followsBlankRow) = (next, extent == nil)
       isFull = rows.count >= Self.mostRows || rows.count >= 2 && cursor.offset >= blockSize
     }
-    if findsTitles { titleCount = countTitles() }
+    if findsTitles { titleCount = countUnlikeTitles() ?? countTitlesAboveGap() }
   }
 
   /// The header and the rows under it.
@@ -61,18 +64,32 @@ struct CSVSample {
   }
 
   /// Rows are titles if they are unlike the table, stand apart from it, and have a row of names under them.
-  private func countTitles() -> Int {
+  private func countUnlikeTitles() -> Int? {
     guard let extent = Self.commonest(rows.map(\.extent)), let width = Self.commonest(rows.map(\.cells.count)),
       extent > 1,
       let count = rows.prefix(Self.mostTitles).firstIndex(where: { $0.extent >= extent && $0.cells.count <= width }),
       count > 0
-    else { return 0 }
+    else { return nil }
     let (titles, header) = (rows[..<count], rows[count])
     let isSetOff = header.followsBlankRow || titles.allSatisfy { $0.isComment || $0.cells.count == 1 }
     if isSetOff { return header.cells[0].isNumber || count == rows.count - 1 && header.numberCount > 0 ? 0 : count }
     // A padded title looks like a header with empty names, so more evidence is wanted.
     let hasData = rows[(count + 1)...].contains { $0.numberCount > 0 } || extent > 2 && count < rows.count - 1
-    return header.numberCount == 0 && hasData && titles.allSatisfy { 2 * $0.extent <= extent } ? count : 0
+    let isPhrase = count < rows.count - 1 && titles[0].cells[0].text.count { $0 == .space } >= 2
+    let isNames = header.numberCount == 0 || header.isNames && count < rows.count - 1
+    return isNames && (hasData || isPhrase) && titles.allSatisfy { 2 * $0.extent <= extent } ? count : 0
+  }
+
+  /// A title may be as wide as the table. It is one if a blank row follows it, and the next is the better header.
+  private func countTitlesAboveGap() -> Int {
+    guard rows.count > 2, rows[1].followsBlankRow, !rows[2].followsBlankRow,
+      rows[1].cells.allSatisfy({ !$0.isDatum && !$0.isBlank })
+    else { return 0 }
+    let isProse = rows.map { $0.cells.dropFirst().contains { $0.text.first == .space } }
+    let hasData = rows[1].cells.indices.contains { place in
+      rows[2...].allSatisfy { place < $0.cells.count && $0.cells[place].isDatum }
+    }
+    return hasData || isProse.lastIndex(of: true) == 0 ? 1 : 0
   }
 
   /// The larger wins a tie.
@@ -83,4 +100,20 @@ struct CSVSample {
 
 extension CSVSyntax.Cell {
   var isNumber: Bool { CSVNumber(text.trimmingBlanks) != nil }
+  var isYear: Bool { Int(String(decoding: text.trimmingBlanks, as: UTF8.self)).map((1900...2100).contains) == true }
+
+  /// Whether it is like a number, a date or an address, and so hardly a column's name.
+  var isDatum: Bool {
+    let text = text.trimmingBlanks
+    return isNumber || text.first?.isDigit == true && text.last?.isDigit == true || isAddress
+  }
+
+  private var isAddress: Bool { text.dropFirst().contains(UInt8(ascii: "@")) && text.contains(.point) }
+
+  /// Its text with a 0 for each digit.
+  var shape: [UInt8] { text.trimmingBlanks.map { $0.isDigit ? UInt8(ascii: "0") : $0 } }
+
+  func isLike(_ other: Self) -> Bool {
+    isAddress ? other.isAddress : shape.filter { !$0.isDigit } == other.shape.filter { !$0.isDigit } && other.isDatum
+  }
 }

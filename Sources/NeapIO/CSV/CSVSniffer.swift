@@ -38,6 +38,7 @@ struct CSVSniffer {
     body = options.hasHeader ? first.next : first.start
     let valid = nj_valid_utf8(text.baseAddress, sample.rows[sample.rows.count - 1].next.offset)
     dialect.allowsWindows1252 = options.encoding == nil && isASCII(upTo: valid, text)
+    dialect.hasBareReturns = first.next.offset < text.count && text[first.next.offset - 1] == .carriageReturn
     nameColumns(after: first)
     chooseDecimalMark()
     if options.infersTypes, let doubt = dataRows.doubtfulNumber(in: dialect) { warnings.append(doubt) }
@@ -54,7 +55,15 @@ struct CSVSniffer {
     guard let header = sample.table.first, let score = sample.score, sample.table.count > 1 else { return false }
     let namesAreShort = header.cells.allSatisfy { $0.text.count <= 64 && ($0.text.count { $0 == .space }) <= 5 }
     let startsWithStamp = header.cells[0].text.prefix(4).count(where: \.isDigit) >= 2
-    return namesAreShort && !startsWithStamp && score >= sample.rows.count + 1
+    let hasStamp = startsWithStamp || header.cells.contains { $0.shape.contains("00:00:00".utf8) }
+    return namesAreShort && !hasStamp && score >= sample.rows.count + 1
+  }
+
+  /// Whether the first row is plainly unlike the others, which the first line of a log is not.
+  var hasPlainHeader: Bool {
+    guard let header = sample.table.first else { return false }
+    return dataRows.contains { row in zip(header.cells, row.cells).contains { !$0.isDatum && $1.isDatum } }
+      && !header.cells.contains(where: \.isDatum)
   }
 
   /// The line `sep=;`, which tells Excel the delimiter.
@@ -86,9 +95,7 @@ struct CSVSniffer {
       let rows = sample.titleCount == 1 ? "a title row" : "\(sample.titleCount) title rows"
       warnings.append("skipped \(rows) above the header; --skip-rows settles where the header is")
     }
-    if first.numberCount > 0, first.cells[0].isNumber || dataRows.first?.numberCount == first.numberCount {
-      warnings.append("the first row has numbers, but is read as the header; if it is data, use --no-header")
-    }
+    if let doubt = sample.table.doubtfulHeader(mayBeTitle: options.skipRows == nil) { warnings.append(doubt) }
     var names = first.cells.map { name(in: $0) }
     // Some programs end each row with a delimiter, but not the header.
     if !dataRows.isEmpty, dataRows.allSatisfy({ $0.cells.count == names.count + 1 && $0.extent <= names.count }) {

@@ -98,10 +98,10 @@ struct CSVSyntax {
   }
 
   /// The offset just past the last whole row. It looks only at quotes and line ends, so it is faster than `row`.
-  func endOfRows(in text: Bytes, scan: inout RowScan) -> Int? {
+  func endOfRows(in text: Bytes, scan: inout RowScan, awaitsLineFeed: Bool) -> Int? {
     // What a last quote or carriage return means depends on the byte after it.
     var end: Int?
-    let known = text.count - (text.last == .carriageReturn ? 1 : 0)
+    let known = text.count - (awaitsLineFeed && text.last == .carriageReturn ? 1 : 0)
     while scan.offset < known {
       let quote = text.find(.quote, from: scan.offset) ?? known
       if !scan.isInQuotes {

@@ -27,7 +27,7 @@ struct FollowedFilesSource: Source {
 
   func restore(_ saved: Snapshot) throws {
     guard let positions = saved.value.array, positions.count == files.count else {
-      throw StreamFailure(.file, "the saved positions are not those of \(files.count) followed files")
+      throw StreamFailure(.file, "it was not following \(files.count) files")
     }
     for (file, position) in zip(files, positions) { try file.restore(Snapshot(position)) }
   }

@@ -74,6 +74,7 @@ struct JSONCutter: Cutter {
   }
 
   private mutating func passOver(valueAt byte: UInt8) throws {
+    outline.note(valueStartingWith: byte)
     guard byte == .openBracket || byte == .openBrace else {
       _ = try scalar()
       outline.endValue()

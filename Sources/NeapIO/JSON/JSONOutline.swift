@@ -17,6 +17,8 @@ struct JSONOutline {
   private var hasFoundArray = false
   /// Some keys of the deepest object on the path, for a hint.
   private var seen = (depth: 0, keys: [String]())
+  /// What stood on the path in place of an object or the array.
+  private var misfit: String?
 
   init(at: String?, isInsideArray: Bool) {
     path = at?.split(separator: ".").map(String.init) ?? []
@@ -55,13 +57,27 @@ struct JSONOutline {
     if matched == seen.depth, seen.keys.count < 12 { seen.keys.append(key) }
   }
 
+  /// Before a value that is not a record.
+  mutating func note(valueStartingWith byte: UInt8) {
+    guard isAtTop || keyIsOnPath, byte != (closers.count == path.count ? .openBracket : .openBrace) else { return }
+    let kinds: [Unicode.Scalar: String] = [
+      "{": "an object", "[": "an array", "\"": "a string", "t": "true", "f": "false", "n": "null",
+    ]
+    misfit = "\(place(atDepth: closers.count)) is \(kinds[Unicode.Scalar(byte)] ?? "a number")"
+  }
+
+  private func place(atDepth depth: Int) -> String {
+    depth > 0 ? "'\(path[..<depth].joined(separator: "."))'" : "the top"
+  }
+
   /// After a value at the top: what to say if it had no array at the path.
   mutating func takeComplaint() -> String? {
-    defer { (hasFoundArray, seen) = (false, (0, [])) }
+    defer { (hasFoundArray, seen, misfit) = (false, (0, []), nil) }
     guard !hasFoundArray, !path.isEmpty else { return nil }
     let keys = seen.keys.map { Value($0).excerpt }.joined(separator: ", ")
-    let place = seen.depth > 1 ? "'\(path[..<(seen.depth - 1)].joined(separator: "."))'" : "the top"
-    let hint = keys.isEmpty ? "" : "; the keys at \(place) include \(keys)"
+    let hint =
+      misfit.map { "; \($0)" }
+      ?? (keys.isEmpty ? "" : "; the keys at \(place(atDepth: seen.depth - 1)) include \(keys)")
     return "--at finds no array at '\(path.joined(separator: "."))'\(hint)"
   }
 }

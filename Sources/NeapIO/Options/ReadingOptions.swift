@@ -15,6 +15,15 @@ package struct ReadingOptions: Sendable {
 
   package init() {}
 
+  /// By flag, all that decides how the text is read. A file is not to be continued in another way.
+  var flags: [String: String] {
+    [
+      "input-format": format?.rawValue, "at": at, "delimiter": delimiter?.description,
+      "decimal": decimalMark?.description, "encoding": encoding?.rawValue, "skip-rows": skipRows?.description,
+      "no-header": hasHeader ? nil : "", "no-infer": infersTypes ? nil : "",
+    ].compactMapValues { $0 }
+  }
+
   package static let settings: [Setting<Self>] = [
     Setting(
       "input-format", name: "format", .text(placeholder: "FORMAT"),

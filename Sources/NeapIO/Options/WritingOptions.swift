@@ -13,7 +13,9 @@ package struct WritingOptions: Sendable {
       "columns", .text(placeholder: "A,B"), "The columns of CSV or table output. Other fields are left out.",
       expecting: "different names parted by commas"
     ) {
-      let names = $1.split(separator: ",").map(String.init)
+      let names = $1.split(separator: ",").map {
+        Array($0.utf8).withUnsafeBufferPointer { String(decoding: $0.trimmingBlanks, as: UTF8.self) }
+      }.filter { !$0.isEmpty }
       return store(names.isEmpty || Set(names).count < names.count ? nil : .some(names), in: &$0.columns)
     },
     Setting(

@@ -26,7 +26,9 @@ final class InputReader {
   private let inputs: [Input]
   private let options: ReadingOptions
   private let progress: ReadProgress?
-  private var index = 0
+  /// One for each input that has been read to its end, which is nil unless that is a regular file.
+  private var finished: [Fingerprint?] = []
+  private var hasFailed = false
   private var current: (file: OpenFile, stream: any ByteStream)?
   /// What a followed file was rotated into and has yet to be read, oldest first.
   private var rotated: [DescriptorStream] = []
@@ -40,18 +42,20 @@ final class InputReader {
     startProgress()
   }
 
+  private var index: Int { finished.count }
+
   /// A failure comes as the last batch.
   func next() -> Offer {
     do {
       return try read()
     } catch {
-      (index, current) = (inputs.count, nil)
+      (hasFailed, current) = (true, nil)
       return .batch(Batch(name: "", failure: StreamFailure(error, as: .file)))
     }
   }
 
   private func read() throws -> Offer {
-    while index < inputs.count {
+    while index < inputs.count, !hasFailed {
       if current == nil { try openNext() }
       if !warnings.isEmpty {
         defer { warnings = [] }
@@ -75,7 +79,8 @@ final class InputReader {
       if followed.wasTruncated { warnings.append("the file was truncated, so it is read from its start") }
       rotated = followed.successors
     } else if !isRotated {
-      index += 1
+      let file = stream as? DescriptorStream
+      finished.append(file.flatMap { $0.isRegular ? Fingerprint($0, length: $0.offset) : nil })
     }
   }
 
@@ -108,8 +113,11 @@ final class InputReader {
   }
 
   private func start(_ stream: any ByteStream, name: String, inode: Int?) {
-    let window = TextWindow(stream, name: name, encoding: options.encoding)
-    current = (OpenFile(window, index: index, path: inputs[index].path, inode: inode, options: options), stream)
+    let text = options.follows && inode != nil ? HoleSkippingStream(stream) : stream
+    let window = TextWindow(text, name: name, encoding: options.encoding)
+    let endsInput = inode != nil && !options.follows && index == inputs.count - 1
+    let mark = FileMark(finished: finished, inode: inode, flags: options.flags, endsInput: endsInput)
+    current = (OpenFile(window, mark: mark, path: inputs[index].path, options: options), stream)
   }
 
   private func startProgress() {
@@ -121,36 +129,71 @@ final class InputReader {
 }
 
 extension InputReader {
+  private static let lostWarning =
+    "the file was replaced and the old one is not beside it, so it is read from its start"
+
   /// Goes to a saved position. What comes from a pipe is new, so it is read from its start.
   ///
-  /// - Throws: If the file is no longer the one that was being read, unless it is followed.
+  /// - Throws: If going on would misread or miss anything: a file has changed before the position and is not followed,
+  ///   or is to be read in another way.
   func resume(at position: ReadingPosition) throws {
-    guard position.index < inputs.count else {
-      throw StreamFailure(.file, "the saved position is in input \(position.index + 1), and there are fewer inputs")
-    }
-    index = position.index
-    startProgress()
+    if let time = position.lastRotation { return resumeLog(inode: position.inode, rotatedAfter: time) }
+    try pass(position.finished)
     let path = inputs[index].path
     if case .path = inputs[index], position.inode == nil { return }
-    try openNext()
-    if let pipe = current?.stream as? DescriptorStream, !pipe.isRegular { return }
-    if try current?.file.resume(at: position) == true { return }
-    guard options.follows, path != "-" else {
-      let name = current?.file.window.name ?? path
-      let fix = "put that file back, or remove the checkpoint to start again"
-      throw StreamFailure(.file, "\(name) is no longer the file that was being read; \(fix)")
+    if FileStatus(input: path)?.isRegular == false { return }
+    let (before, now) = (position.flags, options.flags)
+    if let flag = (Array(before.keys) + now.keys).sorted().first(where: { before[$0] != now[$0] }) {
+      let manner = before[flag] == nil ? "without" : now[flag] == nil ? "with" : "with another"
+      throw StreamFailure(.file, "\(path) was being read \(manner) --\(flag)")
     }
-    if resumeInRotatedFile(at: position) { return }
-    current = nil
-    warnings.append("the file was replaced and the old one is not beside it, so it is read from its start")
+    if options.follows, path != "-" { return try resumeLog(at: position) }
+    try openNext()
+    guard let file = current?.file, try file.resume(at: position) else {
+      throw StreamFailure(.file, "\(current?.file.window.name ?? path) is no longer the file that was being read")
+    }
+    if position.isMidRecord, try file.window.hold(1) {
+      throw StreamFailure(.file, "\(file.window.name) has grown, and its last line was read before it had ended")
+    }
   }
 
-  private func resumeInRotatedFile(at position: ReadingPosition) -> Bool {
-    for candidate in Rotations(of: inputs[index].path).candidates(inode: position.inode) {
-      // Its writer may not have moved on yet, so it is followed like any file that has been renamed.
-      start(candidate, follows: true)
-      if (try? current?.file.resume(at: position)) == true { return true }
+  /// Passes over the inputs that an earlier run has read to their end.
+  private func pass(_ known: [Fingerprint?]) throws {
+    guard known.count < inputs.count else {
+      throw StreamFailure(.file, "it was reading input \(known.count + 1), and there are fewer inputs")
     }
-    return false
+    for (input, fingerprint) in zip(inputs, known) {
+      let status = FileStatus(input: input.path)
+      let file = status?.isRegular == true ? try DescriptorStream(path: input.path) : nil
+      guard file.map({ Fingerprint($0, length: status?.size ?? 0) }) == fingerprint else {
+        throw StreamFailure(.file, "\(input.path) is not as it was when it was read, and only the last input may grow")
+      }
+      if file == nil { warnings.append("\(input.path) comes before this input, so it is not read again") }
+    }
+    finished = known
+    startProgress()
+  }
+
+  private func resumeLog(at position: ReadingPosition) throws {
+    // The writer of a rotated file may not have moved on yet, so it is followed like any file that has been renamed.
+    func resumes(in file: DescriptorStream) -> Bool {
+      start(file, follows: true)
+      return (try? current?.file.resume(at: position)) == true
+    }
+    // A new log may well start as the old one did, so the old one is looked for first.
+    let rotations = Rotations(of: inputs[index].path)
+    if rotations.renamed(inode: position.inode).map(resumes) == true { return }
+    current = nil
+    try openNext()
+    if try current?.file.resume(at: position) == true || rotations.candidates.contains(where: resumes) { return }
+    current = nil
+    warnings.append(Self.lostWarning)
+  }
+
+  /// For a log of which nothing has been read.
+  private func resumeLog(inode: Int?, rotatedAfter time: Int) {
+    guard options.follows else { return }
+    if let first = Rotations(of: inputs[index].path).first(after: time) { return start(first, follows: true) }
+    if inode != nil, FileStatus(path: inputs[index].path)?.inode != inode { warnings.append(Self.lostWarning) }
   }
 }

@@ -18,8 +18,7 @@ struct LayoutSniffer {
 
   /// Nil if more text is needed.
   func find() -> Finding? {
-    let wantsTable = options.delimiter != nil || !options.hasHeader
-    switch options.format ?? (options.at != nil ? .json : wantsTable && named != .tsv ? .csv : named) {
+    switch options.format ?? implied {
     case .json: return Finding(layout: .json)
     case .jsonl where options.at != nil: return Finding(layout: .json)
     case .jsonl: return terminator(after: 0).map { Finding(layout: .jsonl(terminator: $0)) }
@@ -30,6 +29,12 @@ struct LayoutSniffer {
     }
   }
 
+  /// A flag that only one format has stands for that format, unless the name plainly says another.
+  private var implied: InputFormat? {
+    guard named == nil || named == .lines else { return named }
+    return options.at != nil ? .json : options.delimiter != nil || !options.hasHeader ? .csv : named
+  }
+
   private var isWhole: Bool { window.isAtEnd || window.bytes.count > Limits.recordBytes }
 
   /// What ends the lines, once the one at this offset has ended.
@@ -37,7 +42,7 @@ struct LayoutSniffer {
     let text = window.bytes
     if text.find(.lineFeed, from: start) != nil { return .lineFeed }
     let hasReturn = text.find(.carriageReturn, from: start).map { $0 + 1 < text.count } == true
-    if hasReturn, isWhole || text.count >= blockSize { return .carriageReturn }
+    if hasReturn, isWhole || window.arrival == .waiting || text.count >= blockSize { return .carriageReturn }
     return isWhole ? .lineFeed : nil
   }
 
@@ -78,7 +83,14 @@ struct LayoutSniffer {
 
   private func findTableOrLines(firstLine: Bytes, terminator: UInt8) -> Finding? {
     let table = CSVSniffer(window, options: options, isTabbed: false)
-    if let table, table.isConvincing { return Finding(table) }
+    if let table, table.isConvincing {
+      var found = Finding(table)
+      if !table.hasPlainHeader {
+        found.warnings.append(
+          "the input looks like CSV, so its first row is read as a header; --input-format settles it")
+      }
+      return found
+    }
     // A header must wait for its first row, but the line of a log need not.
     let mayBeHeader = firstLine.contains { ",;\t|".utf8.contains($0) } && !firstLine[0].isDigit
     guard table != nil || window.arrival == .waiting && !mayBeHeader else { return nil }

@@ -4,16 +4,21 @@ import NeapCore
 /// A record a line: JSON, or the line itself.
 struct LineFormat: RowFormat {
   let isJSON: Bool
-  /// A line feed, unless the file has only carriage returns.
+  /// A line feed, unless the file starts with only carriage returns. Either then ends a line.
   let terminator: UInt8
 
   func endOfRows(in text: Bytes, scan: inout RowScan) -> Int? {
     defer { scan.offset = text.count }
-    guard let first = text.find(terminator, from: scan.offset) else { return nil }
-    return text[first...].lastIndex(of: terminator).map { $0 + 1 }
+    guard let first = findEnd(in: text, from: scan.offset) else { return nil }
+    return text[first...].lastIndex { $0 == terminator || $0 == .lineFeed }.map { $0 + 1 }
   }
 
-  func endOfLine(in text: Bytes) -> Int? { text.find(terminator).map { $0 + 1 } }
+  func endOfLine(in text: Bytes) -> Int? { findEnd(in: text, from: 0).map { $0 + 1 } }
+
+  /// The last byte of a line's end.
+  @inline(__always) private func findEnd(in text: Bytes, from start: Int) -> Int? {
+    terminator == .lineFeed ? text.find(.lineFeed, from: start) : text.lineEnd(from: start).map { $0.next - 1 }
+  }
 
   func makeDecoder(isAtStart: Bool) -> any RowDecoder {
     isJSON ? JSONLinesDecoder(self, isAtStart: isAtStart) : TextLinesDecoder(self)
@@ -22,7 +27,7 @@ struct LineFormat: RowFormat {
   /// The line at the cursor without its end, moving the cursor to the next.
   func line(in text: Bytes, at cursor: inout Cursor) -> Bytes {
     let start = cursor.offset
-    var end = text.find(terminator, from: start) ?? text.count
+    var end = findEnd(in: text, from: start) ?? text.count
     cursor.offset = min(end + 1, text.count)
     if end < text.count { cursor.line += 1 }
     if end > start, text[end - 1] == .carriageReturn { end -= 1 }

@@ -5,8 +5,7 @@ final class OpenFile {
   let window: TextWindow
   private let options: ReadingOptions
   private let format: InputFormat?
-  private let index: Int
-  private let inode: Int?
+  private var mark: FileMark
   private var reading: (layout: Layout, cutter: any Cutter)?
   /// The lines before the window, until a batch has been told.
   private var line: Int? = 0
@@ -16,20 +15,19 @@ final class OpenFile {
 
   /// - Parameters:
   ///   - window: Its text.
-  ///   - index: Its place among the inputs.
+  ///   - mark: What is known of it before it is read.
   ///   - path: The name that tells its format, which a rotated file no longer has.
-  ///   - inode: Nil unless it is a regular file.
   ///   - options: What the user has said about it.
-  init(_ window: TextWindow, index: Int, path: String, inode: Int?, options: ReadingOptions) {
-    (self.window, self.index, self.inode, self.options) = (window, index, inode, options)
+  init(_ window: TextWindow, mark: FileMark, path: String, options: ReadingOptions) {
+    (self.window, self.mark, self.options) = (window, mark, options)
     (format, linesToSkip) = (InputFormat(path: path), options.skipRows ?? 0)
   }
 
   /// Goes to a saved position, and says whether the text before it is the same as it was.
   func resume(at position: ReadingPosition) throws -> Bool {
-    guard try position.isReached(by: window) else { return false }
+    guard let layout = position.layout, try position.isReached(by: window) else { return false }
     let start = Cursor(line: position.line - 1, column: position.column, isInside: position.isInside)
-    (reading, line) = ((position.layout, position.layout.makeCutter(from: start, options: options)), start.line)
+    (reading, line) = ((layout, layout.makeCutter(from: start, options: options)), start.line)
     return true
   }
 
@@ -37,7 +35,9 @@ final class OpenFile {
   func cut() throws -> Batch? {
     guard let layout = reading?.layout else { return try begin() }
     guard let batch = reading?.cutter.cut(window) else { return nil }
-    batch.file = FileMark(index: index, inode: inode, head: window.head, layout: layout)
+    (mark.head, mark.layout) = (window.head, layout)
+    mark.endsMidRecord = window.isAtEnd && window.bytes.isEmpty && layout.endsMidRecord(batch.text.bytes)
+    batch.file = mark
     if let line = line.take() { batch.firstLine = batch.firstLine ?? line + 1 }
     return batch
   }

@@ -19,6 +19,9 @@ final class RecordSource: ParallelSource {
 
   init(_ inputs: [Input], options: ReadingOptions, progress: ReadProgress? = nil) {
     queue = BatchQueue(InputReader(inputs, options: options, progress: progress))
+    if options.follows, case .path(let path)? = inputs.first, path != "-" {
+      earlier = ReadingPosition(startOfLog: path)
+    }
   }
 
   deinit { queue.close() }
@@ -34,6 +37,10 @@ final class RecordSource: ParallelSource {
       case .batch(let next):
         (batch, firstLine) = (next, next.firstLine ?? nextLine)
         for warning in next.warnings { run.log(LogMessage(warning, from: next.name, isWarning: true)) }
+        // If the file grows, the next run must read that record again, and whole.
+        if let file = next.file, file.endsMidRecord, file.endsInput, run.pausesAtEndOfInput {
+          return .finished
+        }
         if let answer = nextInBatch(&run) { return answer }
       case .waiting(let pipe):
         alarm = try alarm ?? Alarm(waking: run.waker)

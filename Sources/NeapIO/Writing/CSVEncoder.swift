@@ -20,6 +20,8 @@ final class CSVEncoder: RecordEncoder {
 
   func finish(into output: ByteBuffer) { writeHeaderIfDue(into: output) }
 
+  var unusedColumns: [String] { columns.unusedNames }
+
   var saved: Value { hasHeader ? columns.saved : .null }
 
   func restore(_ saved: Value) {

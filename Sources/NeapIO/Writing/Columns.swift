@@ -13,16 +13,21 @@ final class Columns {
   @exclusivity(unchecked) private var depths: [Int] = []
   /// Records are mostly alike, so this is looked at before `places`.
   @exclusivity(unchecked) private var likelyPlace = 0
+  /// The chosen columns that no record has had a field for, once there has been a record.
+  @exclusivity(unchecked) private var unused: [Int]?
+  @exclusivity(unchecked) private var seeksUnused: Bool
 
   init(chosen: [String]?) {
-    (isChosen, isOpen) = (chosen != nil, chosen == nil)
+    (isChosen, isOpen, seeksUnused) = (chosen != nil, chosen == nil, chosen != nil)
     for name in chosen ?? [] { add(Array(name.utf8)) }
   }
+
+  var unusedNames: [String] { (unused ?? []).map { String(decoding: names[$0], as: UTF8.self) } }
 
   var saved: Value { Value(names.map { Value(utf8: $0) }) }
 
   func restore(_ saved: Value) {
-    (names, places, cells, depths) = ([], [:], [], [])
+    (names, places, cells, depths, seeksUnused) = ([], [:], [], [], false)
     for name in saved.array ?? [] { add(name.withUTF8(Array.init) ?? []) }
   }
 
@@ -44,7 +49,14 @@ final class Columns {
       path.append("value")
       try place(value, depth: 1)
     }
+    if seeksUnused { noteUse() }
     return cells
+  }
+
+  private func noteUse() {
+    unused = unused ?? Array(names.indices)
+    unused?.removeAll { depths[$0] > 0 }
+    seeksUnused = unused?.isEmpty == false
   }
 
   private func place(membersOf object: Value, depth: Int) throws {

@@ -6,6 +6,8 @@ protocol RecordEncoder: AnyObject {
   /// Writes whatever is held back.
   func release(into output: ByteBuffer)
   func finish(into output: ByteBuffer)
+  /// The columns that the user chose and no record has filled.
+  var unusedColumns: [String] { get }
   var saved: Value { get }
   func restore(_ saved: Value) throws
 }
@@ -13,6 +15,7 @@ protocol RecordEncoder: AnyObject {
 extension RecordEncoder {
   func release(into output: ByteBuffer) {}
   func finish(into output: ByteBuffer) { release(into: output) }
+  var unusedColumns: [String] { [] }
   var saved: Value { .null }
   func restore(_ saved: Value) throws {}
 }

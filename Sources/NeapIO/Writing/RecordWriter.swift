@@ -11,6 +11,7 @@ package final class RecordWriter {
 
   private let descriptor: Int32
   private let name: String
+  private let log: (LogMessage) -> Void
   @exclusivity(unchecked) private var buffer = ByteBuffer(capacity: blockSize + 4096)
   private let encoder: any RecordEncoder
   /// Raw text must not drive a terminal.
@@ -23,7 +24,7 @@ package final class RecordWriter {
     format: OutputFormat, options: WritingOptions = WritingOptions(), descriptor: Int32, name: String,
     threads: Int = 1, log: @escaping (LogMessage) -> Void = { _ in }
   ) {
-    (self.descriptor, self.name) = (descriptor, name)
+    (self.descriptor, self.name, self.log) = (descriptor, name, log)
     escapesControls = [.csv, .tsv, .lines].contains(format) && isatty(descriptor) == 1
     usesThread = threads > 1 && FileStatus(descriptor: descriptor)?.isRegular == true
     encoder =
@@ -59,6 +60,11 @@ package final class RecordWriter {
   package func finish() throws {
     encoder.finish(into: buffer)
     try send()
+    for column in encoder.unusedColumns {
+      log(
+        LogMessage(
+          "no record has the field \(Value(column)), so its column is empty", from: "--columns", isWarning: true))
+    }
   }
 
   /// What a writer needs to go on from the end of what has been flushed.

@@ -47,6 +47,8 @@ final class TableEncoder: RecordEncoder {
     (rows, heldBytes) = ([], 0)
   }
 
+  var unusedColumns: [String] { columns.unusedNames }
+
   var saved: Value {
     [
       "columns": columns.saved, "widths": Value(widths.map { Value($0) }), "rows": Value(rows.map { Value($0) }),
