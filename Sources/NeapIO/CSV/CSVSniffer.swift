@@ -94,8 +94,9 @@ struct CSVSniffer {
     if sample.titleCount > 0 {
       let rows = sample.titleCount == 1 ? "a title row" : "\(sample.titleCount) title rows"
       warnings.append("skipped \(rows) above the header; --skip-rows settles where the header is")
+    } else if let doubt = sample.table.doubtfulHeader(mayBeTitle: options.skipRows == nil) {
+      warnings.append(doubt)
     }
-    if let doubt = sample.table.doubtfulHeader(mayBeTitle: options.skipRows == nil) { warnings.append(doubt) }
     var names = first.cells.map { name(in: $0) }
     // Some programs end each row with a delimiter, but not the header.
     if !dataRows.isEmpty, dataRows.allSatisfy({ $0.cells.count == names.count + 1 && $0.extent <= names.count }) {
