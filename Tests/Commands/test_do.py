@@ -1,7 +1,6 @@
 """neap do."""
 
 import json
-
 from subprocess import PIPE
 
 import pytest
