@@ -29,7 +29,8 @@ local function indexed(params)
   return positions
 end
 
--- All groups share one index, so it is no part of the state. After a restore or a reload the first value makes it.
+-- All groups share one index, so it is no part of the state. The first value makes it, since an on_start
+-- would keep the script on one machine.
 local positions, was_tried
 
 local function prepare(ctx)
@@ -78,7 +79,6 @@ return {
       summary = "Whether a record with no row is kept, dropped or a bad record.",
     },
   },
-  on_start = prepare,
   on_value = function(value, ctx)
     local params = ctx.params
     prepare(ctx)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -33,6 +34,8 @@ class Cluster:
             os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
             defaults["spark.ui.enabled"] = "false"
+        # Hadoop's usual local file system keeps checksums beside files, and so refuses a name with a colon.
+        defaults["spark.hadoop.fs.file.impl"] = "org.apache.hadoop.fs.RawLocalFileSystem"
         conf = SparkConf(loadDefaults=False).setMaster(master).setAll(list({**defaults, **settings}.items()))
         self.session = SparkSession.builder.config(conf=conf).getOrCreate()
         self._context = self.session.sparkContext
@@ -52,12 +55,13 @@ class Cluster:
         archive = self._pack(folder)
         self._context.addArchive(archive)
         worker = Worker(SparkFiles.get, "neap", f"{Path(archive).name}/{folder.name}/{shape.definition}", tuple(flags))
-        files, splits = self._read(source, partitions)
+        files, splits = self._read(self._pattern(source), partitions)
         default = max(self._context.defaultParallelism, splits.getNumPartitions())
         return Job(shape, worker, files, splits, partitions or default)
 
     def run(self, job: Job, output: str, rejects: str | None) -> int:
         """Runs a job into new folders, and leaves none if it fails. Gives the number of records that were skipped."""
+        output, rejects = self._address(output), rejects and self._address(rejects)
         folders = [self._jvm.org.apache.hadoop.fs.Path(path) for path in (output, rejects) if path]
         systems = [folder.getFileSystem(self._context._jsc.hadoopConfiguration()) for folder in folders]
         for folder, system in zip(folders, systems, strict=True):
@@ -71,6 +75,21 @@ class Cluster:
             for folder, system in zip(folders, systems, strict=True):
                 system.delete(folder, True)
             raise
+
+    def _is_local(self, path: str) -> bool:
+        default = self._context._jsc.hadoopConfiguration().get("fs.defaultFS")
+        return not re.match(r"\w[\w+.-]*:/", path) and str(default).startswith("file:")
+
+    def _address(self, path: str) -> str:
+        """Hadoop takes what comes before a colon in a relative path for a scheme."""
+        return os.path.abspath(path) if self._is_local(path) else path
+
+    def _pattern(self, source: str) -> str:
+        """Spark takes every path for a glob, so a local one that exists is quoted."""
+        if not self._is_local(source) or not os.path.exists(source):
+            return self._address(source)
+        check_listing(Path(source))
+        return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", self._address(source))
 
     def _pack(self, folder: Path) -> str:
         return shutil.make_archive(f"{self._shipped.name}/{folder.name}", "zip", folder.parent, folder.name)
@@ -105,3 +124,16 @@ class Cluster:
 
         paths = tuple(unquote(address).removeprefix("file://") for address in addresses)
         return Files(paths), lines.mapPartitions(split)
+
+
+def check_listing(source: Path) -> None:
+    """Speaks up for the files that Spark would pass over in silence."""
+    for path in source.rglob("*") if source.is_dir() else [source]:
+        names = [path.name] if path == source else path.relative_to(source).parts
+        if not path.exists():
+            raise JobError(f"cannot read {path}: the link leads nowhere", 2)
+        if path.is_file() and path.stat().st_size and any(name.startswith(("_", ".")) for name in names):
+            if path == source:
+                raise JobError(f"Spark does not read {path}, whose name starts with _ or .\n  fix: rename it", 2)
+            if path.suffix != ".crc" and path.name != "_SUCCESS":
+                print(f"warning: Spark passes over {str(path)!r}, for a name that starts with _ or .", file=sys.stderr)

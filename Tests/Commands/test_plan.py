@@ -54,6 +54,8 @@ def test_it_warns_when_most_runs_once(neap, operators, reason):
     ("top", "body", "is_shared"),
     [
         ("local n = 0", "n = n + 1", True),
+        ("local M = {n = 0} function M:add() self.n = self.n + 1 end", "M:add()", True),
+        ("local function make() local n = 0 return function() n = n + 1 end end local add = make()", "add()", True),
         ("", "total = value", True),
         ("local seen = {}", "if value then seen[value[1]].x = true end", True),
         ("local seen = {}", "table.insert(seen, value)", True),
@@ -70,6 +72,13 @@ def test_groups_that_write_to_shared_variables_stay_together(neap, top, body, is
     script = {"lua": {"code": f"{top} return function(value, ctx) {body} end"}}
     text = plan(neap, [grouped(script)]).stdout
     assert ("writes to variables outside ctx.state" in text, "Shuffled" in text) == (is_shared, not is_shared)
+
+
+def test_the_bundled_operators_on_single_records_run_on_every_split(neap):
+    neap.write("t.csv", "id,name\n1,a\n")
+    lookup = {"records.lookup": {"table": "t.csv", "key": "value.id"}}
+    operators = [{"logs.redact": {"kinds": ["email"]}}, {"records.rename": {"fields": {"a": "b"}}}, lookup]
+    assert "Once" not in plan(neap, operators).stdout
 
 
 @pytest.mark.parametrize(

@@ -126,3 +126,14 @@ def test_misuse_is_refused_and_nothing_is_overwritten(neap, spark, capfd):
     kept = neap.write("out/kept", "mine")
     assert spark({}, "in.jsonl") == 2
     assert "is there already" in capfd.readouterr().err and kept.read_text() == "mine"
+
+
+def test_odd_names_are_read_or_spoken_of(neap, spark, capsys):
+    for name, value in [("f[1].jsonl", 1), ("f1.jsonl", 2), ("in/10:00.jsonl", 3), ("in/_late.jsonl", 4)]:
+        neap.write(name, f"{value}\n")
+    for source, expected in [("f[1].jsonl", "1\n"), ("in", "3\n")]:
+        assert spark({}, source) == 0
+        assert "".join(part.read_text() for part in (neap.folder / "out").glob("part-*")) == expected
+        shutil.rmtree(neap.folder / "out")
+    assert "passes over" in capsys.readouterr().err
+    assert spark({}, "in/_late.jsonl") == 2

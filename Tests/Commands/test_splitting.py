@@ -217,6 +217,18 @@ def test_a_failure_names_its_file_and_line(neap):
     assert outcome.error == 'b.jsonl:8: sum at operators[0].groupBy.operators[0]: expected a number, found "x"'
 
 
+def test_a_json_files_arrays_are_spread(neap):
+    neap.write("a.json", "[1,2,3]\n4\n")
+    neap.write("b.jsonl", "[1,2]\n")
+    assert [int(line) for line in expect_same(neap, [{"count": {}}], ["a.json", "b.jsonl"]).lines] == [5]
+
+
+@pytest.mark.parametrize("tally", [{"count": {}}, {"histogram": "value % 3"}])
+def test_a_total_has_the_line_of_its_last_value(neap, tally):
+    neap.write("a.jsonl", jsonl(range(12)))
+    assert "a.jsonl:12" in expect_same(neap, [tally, {"map": "error('no')"}], ["a.jsonl"]).error
+
+
 def test_a_table_is_refused(neap):
     neap.write("in.csv", "a,b\n1,2\n")
     neap.write("def.json", {})

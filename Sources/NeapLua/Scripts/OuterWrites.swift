@@ -3,7 +3,8 @@
 /// It goes by names, so it misses a write through another name for the same table.
 struct OuterWrites {
   private enum Nest: Equatable {
-    case function(locals: Set<String>)
+    /// One that is returned outlives the call that made it, so the locals around it may be shared too.
+    case function(locals: Set<String>, isReturned: Bool)
     case block, table, brackets
   }
 
@@ -29,7 +30,7 @@ struct OuterWrites {
     case "function":
       if self[index - 1] == "local" { declare([self[index + 1]]) }
       let parameters = words[index...].drop { $0 != "(" }.prefix { $0 != ")" }
-      nests.append(.function(locals: Set(parameters + ["self"])))
+      nests.append(.function(locals: Set(parameters), isReturned: self[index - 1] == "return"))
     case "local", "for": declare(declaredNames(from: index + 1))
     case "do", "if", "repeat": nests.append(.block)
     case "{": nests.append(.table)
@@ -54,10 +55,10 @@ struct OuterWrites {
 
   private mutating func declare(_ names: [String]) {
     for index in nests.indices.reversed() {
-      guard case .function(var locals) = nests[index] else { continue }
+      guard case .function(var locals, let isReturned) = nests[index] else { continue }
       nests[index] = .block
       locals.formUnion(names)
-      nests[index] = .function(locals: locals)
+      nests[index] = .function(locals: locals, isReturned: isReturned)
       return
     }
   }
@@ -65,9 +66,10 @@ struct OuterWrites {
   /// Whether this is inside a function, and neither that nor any around it declares the name.
   private func isOuter(_ name: String) -> Bool {
     var isInside = false
-    for case .function(let locals) in nests {
+    for case .function(let locals, let isReturned) in nests.reversed() {
       guard !locals.contains(name) else { return false }
       isInside = true
+      if isReturned { break }
     }
     return isInside
   }

@@ -80,14 +80,18 @@ final class BlockOutlet: Outlet {
 }
 
 /// Counts the values, which are keys, and at finish sends `[key, count]` in the place of each key's first.
+///
+/// A count of 0 in the place of the last value gives the total that value's line.
 final class TallyOutlet: Outlet {
   private let next: any Outlet
   private var counts: [Value: (first: Row, count: Int)] = [:]
+  private var last: Row?
 
   init(before next: any Outlet) { self.next = next }
 
   func send(_ row: Row, to partition: Int) throws {
     guard case .value(let key) = row.content else { return try next.send(row, to: partition) }
+    if last.map({ !row.precedes($0) }) ?? true { last = row }
     guard let index = counts.index(forKey: key) else {
       counts[key.detached] = (detached(row, key), 1)
       return
@@ -97,7 +101,7 @@ final class TallyOutlet: Outlet {
   }
 
   func finish() throws {
-    for (first, count) in counts.values {
+    for (first, count) in Array(counts.values) + (last.map { [($0, 0)] } ?? []) {
       var row = first
       if case .value(let key) = row.content { row.content = .value(Row.array([key, Value(count)])) }
       try next.send(row)

@@ -5,6 +5,8 @@ import NeapIO
 package struct Split {
   let number: Int
   let format: InputFormat
+  /// A line that is an array stands for its elements, as in a `.json` file.
+  let spreadsArrays: Bool
   /// The greatest stamp in the splits before it.
   let newest: StreamTime?
 
@@ -15,6 +17,7 @@ package struct Split {
       throw StreamFailure(.file, "\(path) is a table, which cannot be split; turn it into JSON Lines with 'neap do'")
     }
     (self.number, self.format, self.newest) = (number, named == .lines ? .lines : .jsonl, newest)
+    spreadsArrays = named == .json
   }
 }
 
@@ -58,7 +61,13 @@ final class SplitReader {
   func next() throws -> Reading? {
     while readings.isEmpty && !hasEnded {
       switch run.advance() {
-      case .value(let value): parse(value, line: run.outputPlace?.line ?? 0)
+      case .value(let value):
+        let line = run.outputPlace?.line ?? 0
+        if split.spreadsArrays, let elements = value.array {
+          for element in elements { parse(element, line: line) }
+        } else {
+          parse(value, line: line)
+        }
       case .ended(let ending):
         if let failure = ending.failure { throw failure }
         hasEnded = true
