@@ -14,6 +14,21 @@ import Testing
     same(try built.run(), [1, 2])
   }
 
+  @Test func settingsAreTheOtherKeys() throws {
+    let built = StreamDefinition(operators: [.delay(seconds: 1)], settings: ["time": ["field": "t"], "onError": "skip"])
+    let json = #"{"time": {"field": "t"}, "onError": "skip", "operators": [{"delay": 1}]}"#
+    same(built, try StreamDefinition(json: json, registry: .standard))
+    same(try built.run([["t": 1], ["t": 0], ["t": 2]]), [["t": 1], ["t": 2]])
+    #expect(throws: DefinitionError.self) { try StreamDefinition(settings: ["onEror": "skip"]).check() }
+    #expect(throws: DefinitionError.self) { try StreamDefinition(name: "a", settings: ["name": "b"]).check() }
+  }
+
+  @Test func onlyAFilesURLIsLoaded() throws {
+    let url = try #require(URL(string: "https://example.org/dev/null"))
+    let error = #expect(throws: DefinitionError.self) { try StreamDefinition(contentsOf: url, registry: .standard) }
+    #expect(error?.description.contains("HubDefinition") == true)
+  }
+
   @Test func everyShorthandEqualsItsJSON() throws {
     let identity = "return function(value) return value end"
     let cases: [(StreamOperator, String)] = [

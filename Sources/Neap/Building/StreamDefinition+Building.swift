@@ -22,12 +22,14 @@ extension StreamDefinition {
   ///   - source: In place of items, a source as JSON has it, such as `["timer": ["seconds": 1]]`. With neither, the
   ///     caller supplies the input.
   ///   - operators: Applied in order.
+  ///   - settings: Its other keys as JSON has them, such as `["time": ["field": "ts"], "onError": "skip"]`.
   ///   - registry: The operators and sources that it may name.
   ///   - policy: What it may reach and use.
   ///   - baseURL: The folder that its paths are relative to, and whose scripts it may use.
   public init(
     id: UUID? = nil, name: String? = nil, stream: [StreamItem]? = nil, source: Value? = nil,
-    operators: [StreamOperator] = [], registry: Registry = .standard, policy: Policy = .default, baseURL: URL? = nil
+    operators: [StreamOperator] = [], settings: KeyValuePairs<String, Value> = [:], registry: Registry = .standard,
+    policy: Policy = .default, baseURL: URL? = nil
   ) {
     let options = LoadOptions(registry: registry, policy: policy)
     let folder = Folder(path: baseURL?.path, policy: policy)
@@ -38,6 +40,7 @@ extension StreamDefinition {
         "stream": try stream.map { Value(try $0.map { try $0.json.get() }) }, "source": source,
         "operators": operators.isEmpty ? nil : operators.json,
       ])
+      if json.isSound { json = Value(members: (json.members ?? []) + settings) }
       guard json.isSound else { throw json.defectFailure }
       let whole = Located(json, scope: Scope(folder: folder, fileName: nil))
       self = try withLargeStack { try StreamDefinition(whole, options: options) }

@@ -8,8 +8,10 @@ struct RunDriver<Output: Decodable & Sendable>: Sendable {
   let subscriber: any StreamSubscriber<Output>
   let queue: DispatchQueue?
 
-  func start() {
+  /// - Parameter prepare: Called when the inputs are open, and before the subscriber hears anything.
+  func start(after prepare: () -> Void = {}) {
     let inputs = setup.openInputs()
+    prepare()
     do {
       try startThread {
         let follower = setup.follow.map { follow in Task { [control] in await follow(control) } }

@@ -16,8 +16,10 @@
     func receive<Downstream: Subscriber>(subscriber: Downstream)
     where Downstream.Input == Output, Downstream.Failure == StreamFailure {
       let control = RunControl()
-      subscriber.receive(subscription: RunSubscription(control: control))
-      if !control.isCancelled { values.start(control, for: Relay(downstream: AnySubscriber(subscriber))) }
+      let relay = Relay(downstream: AnySubscriber(subscriber))
+      RunDriver(setup: values.setup, control: control, subscriber: relay, queue: nil).start {
+        subscriber.receive(subscription: RunSubscription(control: control))
+      }
     }
   }
 

@@ -26,6 +26,7 @@ public struct StreamValues<Output: Decodable & Sendable>: Sendable {
 
   /// The same, but swapping in each of these definitions as it comes, as ``StreamSubscription/swap(to:)`` does.
   ///
+  /// It takes the place of any earlier supply of definitions.
   /// - Parameters:
   ///   - definitions: Iterated once for each run, until that is over.
   ///   - onRefusal: Hears why a swap was refused, or why the sequence failed. The run goes on.

@@ -26,6 +26,10 @@ public struct StreamDefinition: Sendable {
     contentsOf url: URL, registry: Registry, policy: Policy = .default, parameters: [String: Value] = [:],
     picking name: String? = nil
   ) throws {
+    guard url.isFileURL || url.scheme == nil else {
+      let problem = DefinitionError.Problem("the URL is not a file's", fix: "for a hub's, use NeapHTTP's HubDefinition")
+      throw DefinitionError(problems: [problem])
+    }
     var options = LoadOptions(registry: registry, policy: policy)
     (options.parameters, options.picks) = (parameters, name.map { [$0] } ?? [])
     self = try withLargeStack { [options] in try StreamDefinition(path: url.path, options: options) }
