@@ -21,10 +21,7 @@ local function compile(ctx)
     pattern.check(ctx, "patterns", text)
     table.insert(rules.patterns, text)
   end
-  for _, kind in texts("kinds") do
-    if not KINDS[kind] then ctx.fail(("'kinds' takes email, ipv4 and bearer, not '%s'"):format(kind)) end
-    table.insert(rules.patterns, KINDS[kind])
-  end
+  for _, kind in ipairs(params.kinds) do table.insert(rules.patterns, KINDS[kind]) end
   if #rules.patterns + #params.fields == 0 then ctx.fail("give 'fields', 'patterns' or 'kinds' to redact") end
   return rules
 end
@@ -60,7 +57,10 @@ return {
       summary = "Names in any letter case; user.name is a name inside a user.",
     },
     { name = "patterns", type = "array", default = neap.array(), summary = "Lua patterns." },
-    { name = "kinds", type = "array", default = neap.array(), summary = "Ready-made patterns: email, ipv4, bearer." },
+    {
+      name = "kinds", type = "array", default = neap.array(), choices = { "email", "ipv4", "bearer" },
+      summary = "Ready-made patterns.",
+    },
     { name = "replacement", type = "string", default = "[redacted]", summary = "What takes a secret's place." },
   },
   on_value = function(value, ctx)

@@ -4,16 +4,9 @@ local number = require("lib.number")
 return {
   summary = "At finish, gives several quantiles, found as by stats.quantile and named p50, p99.9 and so on.",
   parameters = {
-    { name = "fractions", type = "array", default = { 0.5, 0.95, 0.99 }, summary = "Which, each from 0 to 1." },
+    { name = "fractions", type = "array", default = { 0.5, 0.95, 0.99 }, min = 0, max = 1, summary = "Which to give." },
     number.of,
   },
-  on_start = function(ctx)
-    for _, fraction in ipairs(ctx.params.fractions) do
-      if type(fraction) ~= "number" or fraction < 0 or fraction > 1 then
-        return ctx.fail("'fractions' must be numbers from 0 to 1, not " .. neap.json.encode(fraction))
-      end
-    end
-  end,
   on_value = function(value, ctx)
     local x = number.read(ctx.params.of, value)
     if x then digest.add(ctx.state, x) end

@@ -7,6 +7,8 @@ package struct ExpressionDispatcher: ExpressionCompiler {
   package init(lua: any ExpressionCompiler) { self.lua = lua }
 
   package func compile(_ source: ExpressionSource, loader: Loader) throws -> any ExpressionCode {
+    let bare = Token.all(in: source.text, withComments: false)
+    if bare.contains(.placeholder), let found = try? PlaygroundExpression(bare, isFold: source.isFold) { return found }
     let tokens = Token.all(in: source.text)
     if tokens.contains(.placeholder) { return try PlaygroundExpression(tokens, isFold: source.isFold) }
     let general = try lua.compile(source, loader: loader)

@@ -13,22 +13,23 @@ enum Token: Equatable {
 
   private static let pairs = ["==", "~=", "!=", "<=", ">=", "//", "&&", "||", "<>", "..", "<<", ">>"]
 
-  static func all(in text: String) -> [Token] {
+  /// Without comments, as in the playground's dialect, `--` is two minus signs.
+  static func all(in text: String, withComments: Bool = true) -> [Token] {
     var rest = Array(text.utf8)[...]
     var tokens: [Token] = []
     while true {
       rest = rest.drop(while: \.isJSONSpace)
       guard let first = rest.first else { return tokens }
-      tokens.append(read(startingWith: first, from: &rest))
+      tokens.append(read(startingWith: first, from: &rest, withComments: withComments))
     }
   }
 
-  private static func read(startingWith first: UInt8, from rest: inout ArraySlice<UInt8>) -> Token {
+  private static func read(startingWith first: UInt8, from rest: inout ArraySlice<UInt8>, withComments: Bool) -> Token {
     func take(_ count: Int) -> String {
       defer { rest = rest.dropFirst(count) }
       return String(decoding: rest.prefix(count), as: UTF8.self)
     }
-    if let length = lengthOfLongBrackets(rest) ?? lengthOfComment(rest) {
+    if let length = lengthOfLongBrackets(rest) ?? (withComments ? lengthOfComment(rest) : nil) {
       rest = rest.dropFirst(length)
       return .other
     }
@@ -56,8 +57,7 @@ enum Token: Equatable {
   }
 
   private static func lengthOfComment(_ text: ArraySlice<UInt8>) -> Int? {
-    // In the playground's dialect, two minus signs before a value are just that.
-    guard text.starts(with: "--".utf8), !text.starts(with: "--%d".utf8) else { return nil }
+    guard text.starts(with: "--".utf8) else { return nil }
     return lengthOfLongBrackets(text.dropFirst(2)).map { $0 + 2 } ?? text.prefix { $0 != 0x0A && $0 != 0x0D }.count
   }
 

@@ -35,7 +35,7 @@ extension Setting {
     case .text: Parameter<String?>(name, summary: summary)
     case .count: Parameter<Int?>(name, summary: summary, min: 0)
     case .toggle(to: true): Parameter<Bool?>(name, summary: summary)
-    case .toggle(to: false): Parameter<Bool?>(name, summary: "If false: \(summary)")
+    case .toggle(to: false): Parameter<Bool?>(name, summary: "If false, \(summary)")
     }
   }
 }

@@ -29,7 +29,7 @@ package struct DefinitionSchema {
   // MARK: A definition's own keys
 
   private static var definition: Value {
-    let item = object(["value": true, "operators": ref("operators")], required: ["value"])
+    let item = fields(["value": true, "operators": ref("operators")], required: ["value"])
     let keys: Value = [
       "$schema": string, "neap": ["const": Value(Loader.formatVersion)], "id": string, "name": string,
       "description": string, "isDefault": ["type": "boolean"], "packs": dictionary(of: string),
@@ -37,7 +37,7 @@ package struct DefinitionSchema {
       "time": anyOf(string, time, ref("param")), "onError": ["enum": ["fail", "skip"]], "operators": ref("operators"),
       "operatorItem": string,
     ]
-    return object(keys)
+    return fields(keys)
   }
 
   private static var parameter: Value {
@@ -46,7 +46,7 @@ package struct DefinitionSchema {
       "default": true, "optional": ["type": "boolean"], "min": ["type": "number"], "max": ["type": "number"],
       "choices": ["type": "array"],
     ]
-    return object(keys, required: ["name"])
+    return fields(keys, required: ["name"])
   }
 
   private static var time: Value {
@@ -55,7 +55,7 @@ package struct DefinitionSchema {
       "zone": orParam(string), "year": orParam(["type": "integer"]), "lateness": orParam(schema(of: .seconds)),
       "idle": orParam(schema(of: .seconds)), "parse": ref("operators"),
     ]
-    return object(keys, required: ["field"])
+    return fields(keys, required: ["field"])
   }
 
   // MARK: Operators and sources
@@ -74,7 +74,10 @@ package struct DefinitionSchema {
   private static func schema(of parameter: ParameterDeclaration) -> Value {
     let choices = parameter.choices.isEmpty ? nil : Value(parameter.choices)
     let limits = present([("minimum", parameter.min), ("maximum", parameter.max), ("enum", choices)])
-    let plain = Value(members: (schema(of: parameter.kind).members ?? []) + limits)
+    var plain = Value(members: (schema(of: parameter.kind).members ?? []) + limits)
+    if parameter.kind == .array && !limits.isEmpty {
+      plain = array(of: orParam(Value(members: present([("type", parameter.hasRange ? "number" : nil)]) + limits)))
+    }
     let forms = Value([plain, ref("param")] + (parameter.isRequired ? [] : [["type": "null"]]))
     return Value(
       members: present([
@@ -108,6 +111,14 @@ package struct DefinitionSchema {
 
   private static func object(_ properties: Value, required: [Value] = []) -> Value {
     ["type": "object", "properties": properties, "required": Value(required), "additionalProperties": false]
+  }
+
+  /// An object in which null stands for a key that is left out.
+  private static func fields(_ properties: Value, required: [Value] = []) -> Value {
+    let members = properties.parts.map {
+      ($0.key, required.contains(Value($0.key)) ? $0.value : anyOf($0.value, ["type": "null"]))
+    }
+    return object(Value(members: members), required: required)
   }
 
   private static func oneKey(of choices: [(key: String, value: Value)]) -> Value {

@@ -1,6 +1,7 @@
 """What is refused at load, and how the refusal reads."""
 
 import json
+import os
 
 import pytest
 
@@ -46,6 +47,17 @@ REFUSED = [
     ({"time": {"field": "t", "format": "%b %e %T"}}, "the 'format' has no year", ""),
     ({"time": {"field": "t", "unit": "sec"}}, "no choice for 'unit'", ""),
     ({"time": {"field": "t", "zone": "Mars/Olympus"}}, "Mars/Olympus", "time.zone"),
+    ({"time": {"field": "t", "format": "%Y %V"}}, "%V can write a stamp but not read one", "time.format"),
+    ({"time": ""}, "'field' is empty", ""),
+    ({"bogus": None}, "no key is named 'bogus'", ""),
+    ([{"merge": {"with": {"source": None}}}], "stream has no input", ""),
+    ([{"replaceError": {"error": True}}], "no parameter is named 'error'", 'write {"value": {…}}'),
+    ([{"merge": {"source": {"just": 1}}}], "no parameter is named 'source'", 'write {"with": {…}}'),
+    ({"parameters": [{"name": "a", "type": "array", "max": 1, "default": [1, 2]}]}, "at most 1, not 2", "a[1]"),
+    ({"parameters": [{"name": "a", "type": "array", "choices": ["ab"], "default": ["abc"]}]}, "no choice", "'ab'"),
+    ({"parameters": [{"name": "f", "type": "expression", "default": "params.f(1)"}]}, "cannot call another", ""),
+    ([{"records.lookup": {"table": {"file": "no.csv"}, "key": "1"}}], "cannot read no.csv", "lookup.table"),
+    ([{"records.lookup": {"table": {"input": "t"}, "key": "1"}}], "input 't' was not supplied", "--input t=FILE"),
     ({"id": "first"}, "'id' must be a UUID", ""),
     ({"neap": 2, "novel": 1}, "this is version 2 of the format", "upgrade Neap"),
     ({"onError": "skipp"}, "no choice for 'onError'", "change it to 'skip'"),
@@ -116,13 +128,13 @@ def test_expressions_see_data_and_expression_parameters_as_scripts_do(neap):
     definition = {"parameters": declared, "onError": "skip", "operators": [{"map": "params.names[params.of(value)]"}]}
     neap.write("names.jsonl", '"one"\n"two"\n')
     assert neap.run(definition, "--param=names=names.jsonl", stdin=[{"n": 2}]).values == ["two"]
-    assert "none.jsonl" in neap.run(definition, "--param=names=none.jsonl", stdin=[{"n": 2}], status=1).stderr
+    assert "none.jsonl" in neap.run(definition, "--param=names=none.jsonl", stdin=[{"n": 2}], status=2).stderr
 
 
 def test_a_definition_may_be_huge_but_not_endless(neap):
     assert neap.run([{"map": "value + 1"}, {"delay": 1}] * 5000, stdin=[0]).values == [5000]
     assert neap.run([{"prepend": {"with": {"source": {"just": 1}}}}] * 2000 + [{"sum": {}}]).values == [2000]
-    assert "nests deeper" in neap.run([{"collect": {}}] * 2000, status=1).stderr
+    assert "limit of 1024" in neap.run([{"collect": {}}] * 2000, status=1).stderr
     assert "16 MiB" in neap.run(json.dumps({"name": "x" * (16 << 20)}), status=2).stderr
 
 
@@ -133,3 +145,63 @@ def test_a_script_default_cannot_reach_outside_its_folder(neap):
     neap.write("ops/a.lua", code)
     assert "is not allowed" in neap.run([{"lua": "ops/a.lua"}], status=2).stderr
     assert neap.run([{"lua": {"script": "ops/a.lua", "with": {"d": "secret.jsonl"}}}]).values == [[1]]
+
+
+def test_check_reports_every_problem_of_time(neap):
+    time = {"year": 1, "unit": "h", "lateness": -1, "idle": "x"}
+    errors = neap.run({"time": time}, status=2).stderr
+    assert all(f"at: time.{key}" in errors for key in time) and "needs a 'field'" in errors
+
+
+def test_an_expression_parameter_sees_the_others(neap):
+    declared = [{"name": "test", "type": "expression", "default": "value > params.n"}, {"name": "n", "default": 1}]
+    for use in ({"$param": "test"}, "params.test(value)"):
+        definition = {"parameters": declared, "operators": [{"filter": use}]}
+        assert neap.run(definition, stdin=[1, 2, 3]).values == [2, 3]
+        assert neap.run(definition, "--param=n=2", "--param=test=value < params.n", stdin=[1, 2, 3]).values == [1]
+    code = """return {on_value = function(value, ctx) return ctx.params.f(value) end,
+      parameters = {{name = 'f', type = 'expression', default = 'value + params.n'}, {name = 'n'}}}"""
+    assert neap.run([{"lua": {"code": code, "with": {"n": 2}}}], stdin=[1]).values == [3]
+
+
+TABLE = {"input": "t"}
+LOOKUP = {"records.lookup": {"table": TABLE, "key": "value.k"}}
+FIRST_ROW = "return {parameters = {{name = 'd', type = 'data'}}, on_value = function(_, c) return c.params.d[1] end}"
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        [LOOKUP],
+        [{"flatMap": {"operators": [LOOKUP]}}],
+        [{"lua": {"code": FIRST_ROW, "with": {"d": TABLE}}}],
+        {"parameters": [{"name": "d", "type": "data", "default": TABLE}], "operators": [{"map": "params.d[1]"}]},
+        {"time": {"field": "n", "parse": [LOOKUP]}},
+    ],
+)
+def test_data_can_be_a_named_input(neap, definition):
+    neap.write("t.csv", "k,n\n1,7\n")
+    assert neap.run(definition, "--input=t=t.csv", "--threads=2", stdin=[{"k": 1}]).values == [{"k": 1, "n": 7}]
+
+
+def test_what_can_be_read_only_once_does_not_start_again(neap):
+    os.mkfifo(neap.folder / "pipe")
+    retry = [{"modulus": 2}, {"retry": 1}]
+    for path in ("/dev/stdin", "pipe"):
+        assert "retry cannot start" in neap.run(retry, path, status=2).stderr
+        assert "retry cannot start" in neap.run({"source": {"file": path}, "operators": retry}, status=2).stderr
+    other = {"with": {"source": {"input": "x"}}}
+
+    def run(operator, status):
+        return neap.run({"source": {"just": 0}, "operators": [operator]}, "--input=x=-", stdin=[1], status=status)
+
+    assert "flatMap cannot start" in run({"flatMap": other}, 2).stderr
+    assert "groupBy cannot start" in run({"groupBy": {"key": "1", "operators": [{"merge": other}]}}, 2).stderr
+    assert run({"append": other}, 0).values == [0, 1]
+    assert run({"catch": other}, 0).values == [0]
+
+
+def test_problems_of_several_from_name_that_flag(neap):
+    for definition, problem in [({}, "several --from definitions"), (STAMPED, "--from cannot start an input")]:
+        neap.write("a.json", definition)
+        assert problem in neap.run([], "--from=a.json", "--from=a.json", status=2).stderr

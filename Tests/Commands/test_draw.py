@@ -90,7 +90,7 @@ def test_a_value_keeps_its_colour(neap):
 def test_a_failure_is_drawn_and_fails_the_command(neap):
     definition = {"stream": serial(1, "x"), "operators": [{"modulus": 2}]}
     result = draw(neap, definition, status=1)
-    assert "✗" in result.stdout and "Failed: modulus at operators[0]: expected an integer" in result.stdout
+    assert "✗" in result.stdout and "Failed: stream:2: modulus at operators[0]: expected an" in result.stdout
     draw(neap, definition, "--output", "x.svg", status=1)
     assert "Failed: modulus" in (neap.folder / "x.svg").read_text()
 

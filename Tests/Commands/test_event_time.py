@@ -99,3 +99,46 @@ def test_a_replay_gives_what_the_arrivals_would(neap):
     }
     replay = neap.run({"time": {"field": "t"}, "operators": operators}, "--timeline", stdin=records).stdout
     assert replay == neap.run(live, "--timeline").stdout and replay.count('"value":"quiet"') == 2
+
+
+@pytest.mark.parametrize("lateness", [600, 7200])
+def test_the_repeated_hour_allows_for_lateness(neap, lateness):
+    stamps = [f"2025-10-26 01:{minute}" for minute in ("20", "13", "30", "59", "01")]
+    found = times(neap, stamps, zone="Europe/Lisbon", lateness=lateness)
+    assert [at % 7200 // 60 for at in found] == [13, 20, 30, 59, 61]
+
+
+@pytest.mark.parametrize("days", [("Jul-15", "Mar-01", "Jul-16"), ("Jan-02", "Dec-20", "Jan-03")])
+def test_a_stray_day_does_not_change_the_year(neap, days):
+    definition = {"time": {"field": "t", "format": "%b-%d", "year": 2024}, "onError": "skip"}
+    result = neap.run(definition, "--timeline", stdin=[{"t": day} for day in days])
+    (first, _), (last, _), _ = timeline(result)
+    assert last - first == 86400 and "skipped 1 record" in result.stderr
+
+
+def test_a_format_of_digits_reads_numbers_strictly(neap):
+    definition = {"time": {"field": "t", "format": "%Y%m%d"}}
+    assert "does not exist" in neap.run(definition, stdin=[{"t": 20251345}], status=1).stderr
+    assert times(neap, [1231, "0101", 1001], format="%m%d", year=1970) == [day * 86400 for day in (364, 365, 638)]
+    assert times(neap, [5], format="%d/%b/%Y") == [5]
+
+
+TICKS = {"merge": {"with": {"source": {"timer": {"seconds": 1, "count": 80}}}}}
+BUFFER = {"buffer": {"size": 10, "whenFull": "dropNewest"}}
+DELAY = {"delay": 100}
+
+
+@pytest.mark.parametrize(
+    ("operators", "expected"),
+    [
+        ([BUFFER, DELAY], (170, 70000)),
+        ([TICKS, DELAY], (180.001, 70080)),
+        ([{"flatMap": {"with": {"source": {"just": 1}}}}, DELAY], (170, 70000)),
+        ([BUFFER, {"branch": {"into": {"a": [DELAY]}}}], (170, 70000)),
+        ([{"zip": {"with": {"source": {"range": {"from": 1, "to": 2**62}}}}}, DELAY], (170, 70000)),
+    ],
+)
+def test_nothing_that_stamps_feed_is_paused(neap, operators, expected):
+    time = {"field": "t", "unit": "ms", "parse": [{"map": "{t = value}"}]}
+    definition = {"source": {"range": {"from": 1, "to": 70000}}, "time": time, "operators": [*operators, {"count": {}}]}
+    assert timeline(neap.run(definition, "--timeline"))[0] == expected

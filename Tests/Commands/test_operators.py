@@ -217,3 +217,52 @@ def test_playground_joins(neap):
     join = {"operatorItem": "append"}
     assert neap.run(join, "--from", "all.json").values == ["1", "2", "x"]
     assert neap.run(join, "--from=all.json", "--pick=B", "--from=all.json", "--pick=A").values == ["x", "1", "2"]
+
+
+def others(*values):
+    return {"with": sequence(*values)}
+
+
+INNER = [
+    ([{"prepend": others("a")}], [[1], [2]], ["a", 1, "a", 2]),
+    ([{"append": others("a")}], [[1], [2]], [1, "a", 2, "a"]),
+    ([{"modulus": 2}, {"catch": others("bad")}], [[1], ["x"], [2]], [1, "bad", 0]),
+    ([{"merge": others("a", "b")}], [[1, 2, 3], [4]], [1, "a", 2, "b", 3, 4, "a", "b"]),
+    ([{"zip": {"with": {"source": {"range": {"from": 7, "to": 2**62}}}}}], [[1, 2], [3]], [[1, 7], [2, 8], [3, 7]]),
+]
+
+
+@pytest.mark.parametrize("name", ["flatMap", "switchToLatest"])
+@pytest.mark.parametrize(("operators", "given", "expected"), INNER)
+def test_an_inner_stream_gives_all_that_is_ready_before_the_next(neap, name, operators, given, expected):
+    assert neap.run([{name: {"expression": "value", "operators": operators}}], stdin=given).values == expected
+
+
+TIMER = {"with": {"source": {"timer": {"seconds": 1, "count": 3}}}}
+
+
+@pytest.mark.parametrize(
+    ("operator", "line"),
+    [
+        ({"sum": {}}, 2),
+        ({"aggregate": {"fields": {"n": [{"count": {}}], "a": [{"first": {}}, {"delay": 1}]}}}, 3),
+        ({"aggregate": {"fields": {"n": [{"sum": {}}]}}}, 2),
+        ({"zip": TIMER}, 1),
+        ({"combineLatest": TIMER}, 3),
+    ],
+)
+def test_a_result_has_its_last_contributors_line(neap, operator, line):
+    neap.write("in.jsonl", '1\n2\n"x"\n')
+    fail = {"lua": {"code": "return function(_, ctx) ctx.fail('no') end"}}
+    for flags in ([], ["--stats"]):
+        result = neap.run({"onError": "skip", "operators": [operator, fail]}, "in.jsonl", *flags, status=1)
+        assert f"in.jsonl:{line}: lua" in result.stderr
+
+
+def test_a_bad_item_is_named(neap):
+    assert "stream:2: modulus" in neap.run(serial((1, 1), (2, "x"), operators=[{"modulus": 2}]), status=1).stderr
+
+
+def test_minus_signs(neap):
+    assert neap.run([{"map": "%d--1"}, {"map": "1--(%d)"}, {"map": "value -- not %d"}], stdin=[1]).values == [3]
+    assert neap.run([{"sum": {}}], stdin="-0\n1\n").stdout == "1\n"

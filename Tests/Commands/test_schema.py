@@ -13,9 +13,16 @@ RIGHT = [
     },
     {"stream": [{"value": None, "operators": [{"delay": 1}]}], "operators": [{"merge": [{"source": {"just": 1}}]}]},
     [{"name": "a", "time": "t"}],
+    dict.fromkeys(["neap", "name", "description", "id", "isDefault", "operators", "stream", "source", "time"]),
+    {"stream": [{"value": 1, "operators": None}], "time": {"field": "t", "unit": None}},
+    {"operators": [{"stats.quantiles": [0, 1]}, {"logs.redact": {"kinds": ["email"]}}]},
 ]
 WRONG = [
     {"operator": []},
+    {"bogus": None},
+    {"operators": [{"stats.quantiles": [0.5, 95]}]},
+    {"operators": [{"stats.quantiles": ["half"]}]},
+    {"operators": [{"logs.redact": {"kinds": ["mail"]}}]},
     {"operators": [{"mapp": "value"}]},
     {"operators": [{"count": {}, "first": {}}]},
     {"operators": [{"delay": -1}]},

@@ -47,7 +47,8 @@ struct TimeFormatTests {
     (nil, "2025-07-15T12:00:00+02:75", "does not match"), (nil, "2025-02-29", "does not exist"),
     (nil, "2025-13-01", "does not exist"), (nil, "2025-07-15 24:01", "does not exist"),
     (nil, "9999-01-01", "outside the clock's range"), ("%s", "999999999999999999", "outside the clock's range"),
-    ("%b %e", "Jul 15", "'year'"), ("%F %Z", "2025-07-15 CEST", "'zone'"), ("%Q", "", "unknown directive '%Q'"),
+    ("%b %e", "Jul 15", "has no year; add one"), ("%F %Z", "2025-07-15 CEST", "'zone'"),
+    ("%Q", "", "unknown directive '%Q'"),
     ("100%", "", "write %%"), ("%V", "3", "not read"),
   ]
 

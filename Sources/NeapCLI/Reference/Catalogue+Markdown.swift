@@ -9,8 +9,8 @@ extension Catalogue {
       <!-- Made from the declarations by Scripts/docs. Change those, not this page. -->
 
       An operator is an object with one key, its name. Anything but an object stands for its first parameter, so \
-      `{"filter": "value > 3"}` is `{"filter": {"expression": "value > 3"}}`. [Definitions](definitions.md) explains \
-      expressions and `with`. [Diagrams](diagrams.md) explains the pictures.
+      `{"filter": "value > 3"}` is `{"filter": {"expression": "value > 3"}}`. [Scripts](scripts.md) explains \
+      expressions, [Definitions](definitions.md) `with`, and [Diagrams](diagrams.md) the pictures.
       """
     let index = topics.map { title, entries in
       "| \(title) | " + entries.map { "[\($0.name)](#\($0.name.lowercased()))" }.joined(separator: ", ") + " |"

@@ -95,7 +95,8 @@ extension Catalogue.Entry {
 extension ParameterDeclaration {
   /// Such as `integer, at least 0, default 1`.
   var typeDescription: String {
-    let type = choices.isEmpty ? kind.name : choices.map(\.description).joined(separator: " or ")
+    let listed = (kind == .array ? "array of " : "") + choices.map(\.description).joined(separator: " or ")
+    let type = choices.isEmpty ? kind.name : listed
     let presence = defaultValue.map { "default \($0)" } ?? (isOptional ? "optional" : nil)
     return [type, min.map { "at least \($0)" }, max.map { "at most \($0)" }, presence].compactMap { $0 }.joined(
       separator: ", ")

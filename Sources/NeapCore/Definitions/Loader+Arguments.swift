@@ -7,7 +7,8 @@ extension Loader {
       for (key, member) in try written.members() {
         given[key] = member
         guard !declarations.contains(where: { $0.name == key }) else { continue }
-        note(member.atKey.unknown("parameter", key, among: declarations.map(\.name)).problems)
+        let fix = wrappingFix(for: written, declarations)
+        note(member.atKey.unknown("parameter", key, among: declarations.map(\.name), otherwise: fix).problems)
         isSound = false
       }
     } else if let first = declarations.first {
@@ -18,12 +19,15 @@ extension Loader {
     }
 
     var arguments = Arguments()
+    var late: [(ParameterDeclaration, Located)] = []
     let hasStrayKey = !isSound
     for declaration in declarations {
       let stated = given[declaration.name].flatMap { $0.raw.isNull && declaration.kind != .any ? nil : $0 }
       var fallback = declaration.defaultLocation ?? declaration.defaultValue.map(written.replacing)
       fallback?.path = "\(written.path).\(declaration.name)"
-      if let located = stated ?? fallback,
+      if stated == nil, let fallback, declaration.looksAtOthers(in: fallback) {
+        late.append((declaration, fallback))
+      } else if let located = stated ?? fallback,
         declaration.isRequired || stated != nil || !located.raw.isNull || declaration.kind == .any
       {
         let entry = attempt(at: located) { try self.entry(for: declaration, located) }
@@ -36,14 +40,36 @@ extension Loader {
         isSound = false
       }
     }
-    guard isSound else { throw alreadyReported }
+    let defaults = entries(for: late, among: declarations, seeing: Scope.Bindings(declarations, given: arguments))
+    guard isSound, defaults.count == late.count else { throw alreadyReported }
+    arguments.entries += defaults
     return arguments
+  }
+
+  /// An object with a stray key may be meant as one argument, whose name was left out.
+  private func wrappingFix(for written: Located, _ declarations: [ParameterDeclaration]) -> String? {
+    guard let name = declarations.first(where: { $0.kind.takesObject && written.raw[$0.name] == nil })?.name else {
+      return nil
+    }
+    let fix = #"to give an object as '\#(name)', write {"\#(name)": {…}}"#
+    return declarations.count == 1 ? fix : "use one of: \(declarations.map(\.name).joined(separator: ", ")); \(fix)"
   }
 
   func entry(for declaration: ParameterDeclaration, _ located: Located) throws -> Arguments.Entry {
     let argument = try argument(declaration.kind, located, label: declaration.name)
     let nests = [.operators, .namedOperators, .streams].contains(declaration.kind)
     let value = nests ? located.raw : try located.value()
+    if declaration.kind != .array {
+      try checkLimits(of: declaration, on: value, at: located)
+    } else if declaration.hasRange || !declaration.choices.isEmpty {
+      for item in try located.elements() {
+        try checkLimits(of: declaration, on: declaration.hasRange ? item.number() : item.value(), at: item)
+      }
+    }
+    return Arguments.Entry(declaration: declaration, argument: argument, value: value, located: located)
+  }
+
+  private func checkLimits(of declaration: ParameterDeclaration, on value: Value, at located: Located) throws {
     if value.kind == .number, let min = declaration.min, value < min {
       throw located.error("'\(declaration.name)' must be at least \(min), not \(value.excerpt)")
     }
@@ -54,7 +80,6 @@ extension Loader {
       let names = declaration.choices.map { $0.string ?? $0.description }
       throw located.unknown("choice for '\(declaration.name)'", value.string ?? value.excerpt, among: names)
     }
-    return Arguments.Entry(declaration: declaration, argument: argument, value: value, located: located)
   }
 
   private func argument(_ kind: ParameterKind, _ located: Located, label: String) throws -> any Sendable {
@@ -107,7 +132,12 @@ extension Loader {
     guard located.raw.kind == .string || located.raw.kind == .object else {
       throw located.mismatch("a path or a source")
     }
-    let source = try located.raw.kind == .string ? source(named: "file", located, at: located) : source(located)
+    let (name, written) =
+      try located.raw.kind == .string ? ("file", located) : nameAndArguments(of: located, "a source")
+    let (source, arguments) = try source(named: name, written, at: located)
+    for case let file as File in arguments.entries.map(\.argument) where !file.exists {
+      throw located.error("cannot read \(file.path): no such file", fix: "paths are relative to the file that has them")
+    }
     if case .own(let recipe) = source.supply, recipe.liveness != .recorded {
       throw located.error("\(located.subject) is read whole, but '\(source.placement.name)' is live", fix: "use a file")
     }

@@ -11,7 +11,7 @@ extension Loader {
 
   /// Refuses a file of a later format, before its keys are looked at.
   package static func checkVersion(of whole: Located) throws {
-    guard whole.raw["neap"] != nil,
+    guard whole.raw["neap"]?.isNull == false,
       let version = try whole.unresolvedMembers().first(where: { $0.key == "neap" })?.value,
       try version.integer() != formatVersion
     else { return }
@@ -26,8 +26,8 @@ extension Loader {
     try Self.checkVersion(of: whole)
     let rank = try countPart(at: whole)
     var fields: [String: Located] = [:]
-    for (key, member) in try whole.unresolvedMembers() where !member.raw.isNull {
-      fields[key] = member
+    for (key, member) in try whole.unresolvedMembers() {
+      if !member.raw.isNull { fields[key] = member }
       if !Self.definitionKeys.contains(key) && !context.options.foreignKeys.contains(key) {
         note(member.atKey.unknown("key", key, among: Self.definitionKeys).problems)
       }
@@ -47,7 +47,7 @@ extension Loader {
       stages = attempt(at: kind) { try join(kind, inputs) } ?? []
       input = inputs.first ?? input
     } else if !inputs.isEmpty {
-      input = Streams(plans: inputs, located: whole).inTurn
+      input = Streams(plans: inputs, located: whole, name: Streams.fromName).inTurn
     }
     var head = input ?? Plan(.source(.mainInput()), [], rank: rank)
     if let located = fields["time"], let time = attempt(at: located, { try field("time").map(eventTime) }) ?? nil {
@@ -78,7 +78,8 @@ extension Loader {
         guard item.raw.kind == .object else { throw item.mismatch(#"an item, such as {"value": 1}"#) }
         let fields = try item.fields(among: ["value", "operators"])
         guard let value = fields["value"] else { throw item.error("an item needs a 'value'", fix: "give it one") }
-        return Plan(.value(try value.value()), try stages(fields["operators"]), label: String(index), rank: rank)
+        let head = Plan.Head.value(try value.value(), number: index + 1)
+        return Plan(head, try stages(fields["operators"]), label: String(index), rank: rank)
       }
     }
     return .series(of: items, Placement(name: "stream", json: .null, location: stream), rank: rank)
@@ -131,7 +132,7 @@ extension Loader {
 
   private func included(_ whole: Located, label: String) throws -> Plan {
     let plan = try definition(whole, label: label)
-    guard whole.raw["stream"] != nil || whole.raw["source"] != nil else {
+    guard whole.raw["stream"]?.isNull == false || whole.raw["source"]?.isNull == false else {
       throw whole.error("this stream has no input", fix: "give it a 'stream' or a 'source'")
     }
     return plan

@@ -38,18 +38,19 @@ extension Loader {
 
   func source(_ element: Located) throws -> SourcePlan {
     let (name, written) = try nameAndArguments(of: element, "a source")
-    return try source(named: name, written, at: element)
+    return try source(named: name, written, at: element).plan
   }
 
-  func source(named name: String, _ written: Located, at element: Located) throws -> SourcePlan {
+  func source(named name: String, _ written: Located, at element: Located) throws -> (plan: SourcePlan, Arguments) {
     guard let spec = registry.sources[name] else {
       throw written.atKey.unknown("source", name, among: registry.sources.keys.sorted())
     }
     let site = OperatorSite(loader: self, located: written, arguments: try arguments(for: spec.parameters, written))
-    return SourcePlan(Placement(name: name, json: site.arguments.json, location: element), try spec.compile(site))
+    let placement = Placement(name: name, json: site.arguments.json, location: element)
+    return (SourcePlan(placement, try spec.compile(site)), site.arguments)
   }
 
-  private func nameAndArguments(of element: Located, _ thing: String) throws -> (String, Located) {
+  func nameAndArguments(of element: Located, _ thing: String) throws -> (String, Located) {
     let rule = "\(thing) is an object with one key, its name"
     guard element.raw.kind == .object else {
       throw element.error(
@@ -76,11 +77,9 @@ extension OperatorSpec {
     let declarations = try fields["parameters"].map(ParameterDeclaration.list) ?? []
     self.init(name: name, summary: try fields["summary"]?.string() ?? "", declarations: declarations, example: nil) {
       site in
-      var bindings = Dictionary(uniqueKeysWithValues: declarations.map { ($0.name, Scope.Binding.absent) })
-      for entry in site.arguments.entries { bindings[entry.declaration.name] = .given(entry.located) }
       var list = operators
       list.path = site.located.path
-      list.scope.bindings = Scope.Bindings(bindings, arguments: site.arguments)
+      list.scope.bindings = Scope.Bindings(declarations, given: site.arguments)
       list.scope.skips = site.located.scope.skips
       return .operators(list)
     }

@@ -10,6 +10,7 @@ extension Loader {
     declaredParameters += declarations
     var bindings = scope.bindings.byName
     var arguments = scope.bindings.arguments
+    var late: [(ParameterDeclaration, Located)] = []
     for (declaration, place) in zip(declarations, (try? list.elements()) ?? []) where bindings[declaration.name] == nil
     {
       let name = declaration.name
@@ -18,7 +19,9 @@ extension Loader {
       var located = supplied.map(place.replacing) ?? declaration.defaultLocation
       located?.path = "parameters.\(name)"
       bindings[name] = declaration.isRequired ? .pending : .absent
-      if let located, !located.raw.isNull || declaration.kind == .any {
+      if let located, declaration.looksAtOthers(in: located) {
+        late.append((declaration, located))
+      } else if let located, !located.raw.isNull || declaration.kind == .any {
         let entry = attempt(at: located) { try self.entry(for: declaration, located) }
         bindings[name] = entry == nil ? .pending : .given(located)
         if let entry { arguments.entries.append(entry) }
@@ -28,8 +31,31 @@ extension Loader {
           .problems
       }
     }
+    for entry in entries(for: late, among: declarations, seeing: Scope.Bindings(bindings, arguments: arguments)) {
+      bindings[entry.declaration.name] = .given(entry.located)
+      arguments.entries.append(entry)
+    }
     scope.bindings = Scope.Bindings(bindings, arguments: arguments)
     return scope
+  }
+
+  /// Compiles the `expression` parameters that look at the others. None may call another, so none goes round in a circle.
+  func entries(
+    for late: [(ParameterDeclaration, Located)], among declarations: [ParameterDeclaration],
+    seeing others: @autoclosure () -> Scope.Bindings
+  ) -> [Arguments.Entry] {
+    late.compactMap { declaration, located in
+      var located = located
+      located.scope.bindings = others()
+      let words = (located.raw.string ?? "").split { !$0.isLetter && !$0.isNumber && $0 != "_" && $0 != "." }
+      return attempt(at: located) {
+        if let other = declarations.first(where: { $0.kind == .expression && words.contains("params.\($0.name)") }) {
+          throw located.error(
+            "an expression parameter cannot call another, such as '\(other.name)'", fix: "write it out")
+        }
+        return try entry(for: declaration, located)
+      }
+    }
   }
 
   func checkSuppliedParameters(at whole: Located) {
@@ -39,5 +65,12 @@ extension Loader {
       let otherwise = declared.isEmpty ? "declare it in 'parameters'" : nil
       note(whole.unknown("parameter", name, among: declared, otherwise: otherwise).problems)
     }
+  }
+}
+
+extension ParameterDeclaration {
+  /// Whether this argument is an expression that needs the other parameters.
+  func looksAtOthers(in located: Located) -> Bool {
+    kind == .expression && located.raw.string?.contains("params") == true
   }
 }

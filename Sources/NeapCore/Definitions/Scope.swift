@@ -19,6 +19,14 @@ package struct Scope: Sendable {
       (self.byName, self.arguments) = (byName, arguments)
       params = Value(members: arguments.entries.map { ($0.declaration.name, $0.plainValue) })
     }
+
+    /// An operator's own parameters.
+    convenience init(_ declarations: [ParameterDeclaration], given arguments: Arguments) {
+      var byName: [String: Binding] = [:]
+      for declaration in declarations { byName[declaration.name] = .absent }
+      for entry in arguments.entries { byName[entry.declaration.name] = .given(entry.located) }
+      self.init(byName, arguments: arguments)
+    }
   }
 
   private final class Home: Sendable {

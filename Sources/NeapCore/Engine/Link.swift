@@ -24,8 +24,8 @@ final class Chain: Link {
   let isGroup: Bool
   let origin: Origin
   var seed: [Value] = []
-  /// Its source is read at once, ahead of its turn, as far as it is ready.
-  var isEager = false
+  /// Of the inner stream that it is, or is part of.
+  var burst: Burst?
   @exclusivity(unchecked) var isFed = false
   var inlet: Inlet?
   /// Nil where a stage has ended or has not been started.
@@ -39,6 +39,7 @@ final class Chain: Link {
     self.name = name
     self.isGroup = isGroup
     self.origin = origin
+    burst = parent?.chain.burst
     nodes = ContiguousArray(repeating: nil, count: plan.stages.count)
     super.init()
     actorLink = parent.map(Unmanaged.passUnretained)
@@ -46,6 +47,12 @@ final class Chain: Link {
 
   /// The name of the nearest group.
   var key: Value? { isGroup ? name : actor?.chain.key }
+
+  /// Whether it has a burst of its own.
+  var isEager: Bool {
+    get { burst !== actor?.chain.burst }
+    set { if newValue { burst = Burst() } }
+  }
 
   var child: Child { Child(id: id, name: name) }
 

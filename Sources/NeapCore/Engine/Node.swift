@@ -3,7 +3,7 @@ class Node: Link {
   unowned(unsafe) let chain: Chain
   let nextLink: Unmanaged<Link>
   let index: Int
-  /// Of the last value that it received.
+  /// Of the last value that it took without an error.
   @exclusivity(unchecked) final var origin = Origin.unknown
   @exclusivity(unchecked) final var upstreamEnding: Ending?
   @exclusivity(unchecked) final var holdings: Holdings?
@@ -25,6 +25,12 @@ class Node: Link {
 
   /// It will never be called again, unless by its upstream.
   final var isAtRest: Bool { timers.isEmpty && !awaitsTurn && (holdings?.childCount ?? 0) == 0 }
+
+  /// Whether an input with event time is upstream of it.
+  final var isFedByStamps: Bool {
+    if let first = chain.plan.firstStamped, first <= index { return true }
+    return if case .fed = chain.plan.head { chain.actor?.isFedByStamps ?? false } else { false }
+  }
 
   final func madeHoldings() -> Holdings {
     if let holdings { return holdings }

@@ -1,8 +1,18 @@
-/// The input and line that a value came from, in one word.
-package struct Origin: Sendable {
+/// The input and line that a value came from, in one word. They order by input, as first read, and then by line.
+package struct Origin: Sendable, Comparable {
   let bits: Int
-  static let unknown = Origin(bits: 0)
+  package static let unknown = Origin(bits: 0)
   fileprivate static let lineBits = 42
+
+  package var isKnown: Bool { self != .unknown }
+
+  package static func < (left: Origin, right: Origin) -> Bool { left.bits < right.bits }
+}
+
+extension Origin {
+  package var saved: Value { Value(bits) }
+
+  package init(saved: Value?) { bits = saved?.int ?? 0 }
 }
 
 /// The names of a run's inputs, which origins refer to by number.

@@ -2,6 +2,8 @@
 package struct PerRecordPlan: Sendable {
   package let stages: [StagePlan]
   let policy: Policy
+  /// For the stages' `data` parameters.
+  var inputs: [String: SourceRecipe] = [:]
 
   package init(stages: [StagePlan], policy: Policy) { (self.stages, self.policy) = (stages, policy) }
 }
@@ -28,7 +30,7 @@ package final class PerRecordRunner {
 
   package init(_ plan: PerRecordPlan) throws {
     var options = RunOptions(clock: .virtual)
-    options.policy = plan.policy
+    (options.policy, options.inputs) = (plan.policy, plan.inputs)
     options.skipsBadRecords = true
     options.skipped = { [notes] in notes.results.append(.badRecord($0)) }
     options.log = { [notes] in notes.results.append(.log($0)) }

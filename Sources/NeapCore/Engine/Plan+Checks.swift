@@ -19,7 +19,8 @@ private struct InputCheck {
       let startsAtOnce = stage.traits.contains(.startsChildrenAtOnce)
       for subplan in stage.subplans {
         let waitsFor = late ?? deferrer ?? (startsAtOnce ? nil : stage.placement)
-        visit(subplan, startedLateBy: waitsFor, restartedBy: restarter)
+        let repeater = stage.traits.contains(.startsChildrenOnce) ? nil : stage.placement
+        visit(subplan, startedLateBy: waitsFor, restartedBy: restarter ?? repeater)
       }
       if stage.traits.contains(.defersUpstream) && plan.canDeferUpstream { deferrer = stage.placement }
       guard stage.traits.contains(.restartsUpstream) else { continue }
@@ -28,9 +29,11 @@ private struct InputCheck {
         add(stage.placement, "cannot start its input again, as that is fed to it", "move it outside, or into a flatMap")
       }
     }
+    for source in plan.data { visit(source, restartedBy: nil) }
     guard let source = plan.source else { return }
     if source.time != nil, let culprit = restarter ?? late {
-      add(culprit, "cannot start an input with 'time' late or again", "use merge, or take 'time' out of that input")
+      let merge = culprit.name == Streams.fromName ? #"join them with {"operatorItem": "merge"}"# : "use merge"
+      add(culprit, "cannot start an input with 'time' late or again", "\(merge), or take 'time' out of that input")
     }
     visit(source, restartedBy: restarter)
   }
@@ -48,11 +51,16 @@ private struct InputCheck {
       } else if recipe == nil {
         add(source.placement, "'\(name)' was not supplied", "supply it; the command takes --input \(name)=FILE")
       } else if recipe?.canRestart == false && !opened.insert(name).inserted {
-        add(source.placement, "'\(name)' is used twice, but can be read only once", "supply it from a file")
+        if name.isEmpty {
+          let problem = "is wanted by several --from definitions, but can be read only once"
+          add(source.placement, problem, "give all but one of them a 'source' or a 'stream'")
+        } else {
+          add(source.placement, "'\(name)' is used twice, but can be read only once", "supply it from a file")
+        }
       }
     }
     if recipe?.canRestart == false, let restarter {
-      add(restarter, "cannot start its input again, as that can be read only once", "read the input from a file")
+      add(restarter, "cannot start its input again, as that can be read only once", "read it from a regular file")
     }
   }
 

@@ -6,7 +6,8 @@ package final class Plan: Sendable {
     case fed
     /// The values that it was started with.
     case seed
-    case value(Value)
+    /// An item of a `stream`, and its number from 1.
+    case value(Value, number: Int)
     case source(SourcePlan)
     /// The first stage has no upstream: it plays other pipelines in turn.
     case series
@@ -20,6 +21,8 @@ package final class Plan: Sendable {
   let rank: Int
   /// In a run's outermost plan: whether the parts that do not say skip bad records.
   package let skips: Bool
+  /// The index of the first stage that an input with event time feeds, which is past the last if it feeds only the end.
+  let firstStamped: Int?
 
   init(_ head: Head, _ stages: [StagePlan], label: String = "", rank: Int = 0, skips: Bool = false) {
     self.head = head
@@ -27,6 +30,11 @@ package final class Plan: Sendable {
     self.label = label
     self.rank = rank
     self.skips = skips
+    if case .source(let source) = head, source.time != nil {
+      firstStamped = 0
+    } else {
+      firstStamped = stages.firstIndex { $0.subplans.contains { $0.firstStamped != nil } }.map { $0 + 1 }
+    }
   }
 
   /// A pipeline of a source and any stages.
@@ -62,16 +70,19 @@ package final class Plan: Sendable {
     (source.map { [$0] } ?? []) + stages.flatMap { $0.subplans.flatMap(\.sources) }
   }
 
+  /// The sources that its own stages read whole, for their `data` parameters.
+  var data: [SourcePlan] { ((source?.time?.parse ?? []) + stages).flatMap(\.data) }
+
   /// The inputs that its caller is to supply, each once. The main one's name is empty.
   package var inputNames: [String] {
-    let names = sources.flatMap { source in
+    let names = ((source.map { [$0] } ?? []) + data).flatMap { source in
       switch source.supply {
       case .input(let name): [name]
       case .stream(let plan): plan.inputNames
       case .own: [String]()
       }
     }
-    return Set(names).sorted()
+    return Set(names + stages.flatMap(\.subplans).flatMap(\.inputNames)).sorted()
   }
 }
 
@@ -101,12 +112,14 @@ package final class StagePlan: PlanPart, @unchecked Sendable {
   package let arguments: Arguments
   /// The pipelines that it may start.
   package let subplans: [Plan]
+  let data: [SourcePlan]
   let make: @Sendable () throws -> any Stage
 
   init(_ placement: Placement, _ recipe: StageRecipe, arguments: Arguments, subplans: [Plan]) {
     traits = recipe.traits
     splitting = recipe.splitting
     make = recipe.make
+    data = recipe.data ?? arguments.data
     self.arguments = arguments
     self.subplans = subplans
     super.init(placement)
@@ -135,7 +148,9 @@ package struct StageTraits: OptionSet, Sendable {
   /// Its upstream is pulled even while its downstream wants nothing.
   package static let absorbsBackPressure = StageTraits(rawValue: 16)
   /// It starts each of its pipelines once, when it starts itself. Only these may have event time.
-  package static let startsChildrenAtOnce = StageTraits(rawValue: 32)
+  package static let startsChildrenAtOnce: StageTraits = [.startsChildrenOnce, StageTraits(rawValue: 32)]
+  /// It starts none of its pipelines twice, so they may have an input that cannot restart.
+  package static let startsChildrenOnce = StageTraits(rawValue: 128)
   /// It can take the state of a stage that had other pipelines.
   package static let adaptsToSubplans = StageTraits(rawValue: 64)
 }

@@ -11,6 +11,7 @@ extension Run {
 
   /// Makes the stages before `end` and the source. They start from the last, so that each is ready for what comes.
   func open(_ chain: Chain, before end: Int) {
+    if let burst = chain.burst { expect(burst) }
     let plan = chain.plan
     let deferrer = plan.stages[..<end].lastIndex { $0.traits.contains(.defersUpstream) && plan.canDeferUpstream }
     let indices = (deferrer ?? 0)..<end
@@ -31,7 +32,8 @@ extension Run {
     case .fed: chain.isFed = true
     case .series: chain.nodes[0]?.upstreamEnding = .finished
     case .seed: chain.inlet = Inlet(part: nil, recipe: SourceRecipe { [seed = chain.seed] in ArraySource(seed) })
-    case .value(let value): chain.inlet = Inlet(part: nil, recipe: SourceRecipe { ArraySource([value]) })
+    case .value(let value, let number):
+      chain.inlet = Inlet(part: nil, recipe: SourceRecipe { ArraySource([value], name: "stream", firstLine: number) })
     case .source(let part):
       chain.inlet = stampedInlets.first { $0.part === part } ?? Inlet(part: part, recipe: recipe(for: part))
     }

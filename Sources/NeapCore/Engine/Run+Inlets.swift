@@ -7,8 +7,9 @@ extension Run {
     } catch {
       return end(inlet, .failed(StreamFailure(error, as: .failed)))
     }
-    if case .seed = chain.plan.head { return stack.append(.pump(inlet, .max)) }
-    if chain.isEager { stack.append(.pump(inlet, Limits.heldBeforePause)) } else { turns.opened.append(inlet) }
+    guard let burst = chain.burst else { return turns.opened.append(inlet) }
+    burst.opened.append(inlet)
+    expect(burst)
   }
 
   func makeSource(of inlet: Inlet, restoring saved: Value? = nil) throws {

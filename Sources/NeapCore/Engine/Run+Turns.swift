@@ -48,7 +48,7 @@ extension Run {
     return nil
   }
 
-  /// Pulls a source once, and again at once if `burst` is not used up.
+  /// Pulls a source once. It stays in its chain's burst for that many more turns.
   ///
   /// A seed's burst is endless. It is in memory already and must keep its order, so no pause stops it.
   @discardableResult func pull(_ inlet: Inlet, burst: Int = 0) -> Step? {
@@ -102,7 +102,8 @@ extension Run {
   }
 
   private func pullAgain(_ inlet: Inlet, burst: Int) {
-    if burst > 0 { stack.append(.pump(inlet, burst == .max ? burst : burst - 1)) } else { turns.ready.append(inlet) }
+    guard burst > 0 else { return turns.ready.append(inlet) }
+    inlet.chain?.burst?.ready.append((inlet, burst == .max ? burst : burst - 1))
   }
 
   /// A source's answer, with a bad record's places filled in.

@@ -10,8 +10,7 @@ enum Work {
   case reopen(Node)
   case start(Node)
   case admit(Inlet)
-  /// Pull now, ahead of other sources, and that many times more.
-  case pump(Inlet, Int)
+  case pump(Burst)
 }
 
 extension Run {
@@ -34,7 +33,7 @@ extension Run {
     case .reopen(let node) where node.isLive: open(node.chain, before: node.index)
     case .start(let node) where node.isLive: call(node, errorsAreFatal: true) { try node.start(&$0) }
     case .admit(let inlet) where inlet.isLive: admit(inlet)
-    case .pump(let inlet, let burst) where inlet.isLive: pull(inlet, burst: burst)
+    case .pump(let burst): takeTurn(in: burst)
     default: break
     }
   }
@@ -46,18 +45,20 @@ extension Run {
     guard let actor = start.actor else { return outbox.append((value, origin)) }
     var value = value
     if isObserved {
-      actor.origin = origin
-      return call(actor, on: value, isFromChild: start !== actor) { [value] in try start.receive(value, &$0) }
+      return call(actor, on: value, from: origin, isFromChild: start !== actor) { [value] in
+        try start.receive(value, &$0)
+        actor.origin = origin
+      }
     }
     var link = Unmanaged.passUnretained(start)
     var context = StageContext(run: self, node: actor, origin: origin)
     while true {
-      context.actor._withUnsafeGuaranteedRef { $0.origin = origin }
       do {
         try link._withUnsafeGuaranteedRef { try $0.receive(value, &context) }
       } catch {
         return abandon(&context, error, record: value)
       }
+      context.actor._withUnsafeGuaranteedRef { $0.origin = origin }
       if context.isEventful { return commit(&context, record: value) }
       guard context.hasFirst else { return }
       swap(&value, &context.first)
@@ -85,10 +86,10 @@ extension Run {
 
   /// Calls a stage and queues what it does.
   func call(
-    _ node: Node, on record: Value? = nil, isFromChild: Bool = false, errorsAreFatal: Bool = false,
-    _ body: (inout StageContext) throws -> Void
+    _ node: Node, on record: Value? = nil, from origin: Origin? = nil, isFromChild: Bool = false,
+    errorsAreFatal: Bool = false, _ body: (inout StageContext) throws -> Void
   ) {
-    var context = StageContext(run: self, node: node, origin: node.origin)
+    var context = StageContext(run: self, node: node, origin: origin ?? node.origin)
     let start = isObserved ? SystemClock.monotonic : 0
     do {
       try body(&context)

@@ -143,7 +143,7 @@ package final class Run {
 
   private var canWorkWithoutDemand: Bool {
     guard outbox.isEmpty, let work = stack.last else { return false }
-    if case .pump = work { return false }
+    if case .pump(let burst) = work { return burst.isEmpty }
     return true
   }
 

@@ -7,7 +7,7 @@ struct Series: NestingStage {
 
   mutating func start(_ run: inout StageContext) {
     guard plans.indices.contains(started), !run.run.inputsAreFinished else { return }
-    run.start(plans[started], eagerly: run.node.chain.isEager)
+    run.start(plans[started])
     started += 1
   }
 
@@ -19,7 +19,7 @@ struct Series: NestingStage {
 
 extension Plan {
   static func series(of plans: [Plan], _ placement: Placement, label: String = "", rank: Int) -> Plan {
-    let recipe = StageRecipe(.adaptsToSubplans) { Series(plans: plans) }
+    let recipe = StageRecipe([.adaptsToSubplans, .startsChildrenOnce]) { Series(plans: plans) }
     let stage = StagePlan(placement, recipe, arguments: Arguments(), subplans: plans)
     return Plan(.series, [stage], label: label, rank: rank)
   }

@@ -105,18 +105,21 @@ package protocol ParallelSource: Source {
   mutating func offer(_ head: PerRecordPlan, threads: Int)
 }
 
-/// The values of an array, numbered from 1 as lines of an input if that has a name.
+/// The values of an array, numbered as lines of an input if that has a name.
 package struct ArraySource: Source {
   private let values: [Value]
   private let name: String?
+  private let firstLine: Int
   private var position = 0
 
-  package init(_ values: [Value], name: String? = nil) { (self.values, self.name) = (values, name) }
+  package init(_ values: [Value], name: String? = nil, firstLine: Int = 1) {
+    (self.values, self.name, self.firstLine) = (values, name, firstLine)
+  }
 
   package mutating func next(_ run: inout SourceContext) -> SourceAnswer {
     guard values.indices.contains(position) else { return .finished }
     position += 1
-    if let name { run.setOrigin(input: name, line: position) }
+    if let name { run.setOrigin(input: name, line: firstLine + position - 1) }
     return .value(values[position - 1])
   }
 

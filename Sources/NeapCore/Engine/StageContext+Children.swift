@@ -7,7 +7,7 @@ extension StageContext {
   ///   - name: Comes back with all that the child sends.
   ///   - isGroup: The name is also the `key` of the child's stages.
   ///   - seed: The values for a plan that starts with a seed.
-  ///   - eagerly: Its source is read at once for as long as it is ready, ahead of other sources.
+  ///   - eagerly: Its sources are read at once for as long as they are ready, ahead of others. A seed needs this.
   ///   - cause: The held value that it is started for, if not the value in hand.
   @discardableResult
   package mutating func start(

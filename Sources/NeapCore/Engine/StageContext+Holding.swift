@@ -25,6 +25,16 @@ extension StageContext {
 
   package mutating func send(_ held: Held) { sendLater(held.value, origin: held.origin) }
 
+  /// Sends a value that is laid to another record than the one in hand.
+  package mutating func send(_ value: Value, origin: Origin) {
+    if origin == self.origin { send(value) } else { sendLater(value, origin: origin) }
+  }
+
+  /// Sends a value that is laid to the last of its parts to come, of those that have an origin.
+  package mutating func send(_ value: Value, madeOf parts: [Held]) {
+    send(value, origin: parts.lazy.filter(\.origin.isKnown).max { $0.order < $1.order }?.origin ?? origin)
+  }
+
   /// Sends a value that was read somewhere else.
   package mutating func send(_ value: Value, from place: (input: String, line: Int)?) {
     sendLater(value, origin: place.map { run.inputNames.origin(input: $0.input, line: $0.line) } ?? .unknown)
@@ -38,13 +48,14 @@ extension StageContext {
 
   /// Pauses the stage's input, or a child's output, while `count` is at the limit.
   ///
-  /// Records that drive the clock cannot be paused, so there a count past the policy's budget fails the stream.
+  /// Records that drive the clock cannot be paused, and what flows with them must keep time. So nothing that they feed
+  /// pauses, and a count past the policy's budget fails the stream.
   package mutating func applyBackPressure(holding count: Int, from child: Int? = nil) {
     let isFull = count >= Limits.heldBeforePause
     if let child {
-      run.setPaused(isFull, child: child)
-    } else if isFull != node.isPaused {
-      run.setPaused(isFull, node)
+      run.setPaused(isFull && run.chains[child]?.plan.firstStamped == nil, child: child)
+    } else if (isFull && !node.isFedByStamps) != node.isPaused {
+      run.setPaused(!node.isPaused, node)
     }
     if count > policy.heldValueBudget && run.clock.isEventTime { fail(policy.budgetFailure) }
   }

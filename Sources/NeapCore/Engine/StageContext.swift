@@ -6,7 +6,8 @@ import CNeapJSON
 public struct StageContext: ~Copyable {
   unowned(unsafe) let run: Run
   var actor: Unmanaged<Node>
-  let origin: Origin
+  /// Of the value in hand, or else of the last.
+  package let origin: Origin
   /// The first value sent, if nothing was queued before it. Most calls do no more, and so never touch the work stack.
   @usableFromInline var first = Value.null
   @usableFromInline var hasFirst = false

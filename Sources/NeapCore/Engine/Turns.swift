@@ -9,13 +9,7 @@ struct Turns {
   private(set) var idle: [Inlet] = []
   private(set) var idleCount = 0
 
-  /// Stages start from the last, but their sources take turns in the definition's order.
-  mutating func admitOpenedInlets() {
-    opened.removeAll { !$0.isLive }
-    if opened.count > 1 { opened.sort { $0.chain?.plan.rank ?? 0 < $1.chain?.plan.rank ?? 0 } }
-    for inlet in opened { ready.append(inlet) }
-    opened.removeAll(keepingCapacity: true)
-  }
+  mutating func admitOpenedInlets() { opened.takeInOrder { ready.append($0) } }
 
   mutating func park(_ link: Link, behind blocker: Link) {
     if !parked.contains(where: { $0.blocker === blocker }) { parked.append((blocker, Queue())) }
@@ -49,5 +43,16 @@ struct Turns {
       ready.append(inlet)
     }
     (idle, idleCount) = ([], 0)
+  }
+}
+
+extension [Inlet] {
+  /// Stages start from the last, but their sources take turns in the definition's order.
+  mutating func takeInOrder(_ take: (Inlet) -> Void) {
+    guard !isEmpty else { return }
+    removeAll { !$0.isLive }
+    if count > 1 { sort { $0.chain?.plan.rank ?? 0 < $1.chain?.plan.rank ?? 0 } }
+    forEach(take)
+    removeAll(keepingCapacity: true)
   }
 }

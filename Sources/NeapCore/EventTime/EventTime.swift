@@ -28,11 +28,13 @@ package struct EventTime: Sendable {
     guard let stamp = field.value(in: record), !stamp.isNull else {
       throw StreamFailure(.badRecord, "the record has no time stamp in '\(field)'")
     }
-    if stamp.kind == .number { return try read(number: stamp) }
+    // A format such as %Y%m%d is for digits, which a CSV reader has taken for a number.
+    if stamp.kind == .number && format?.isNumeric != true { return try read(number: stamp) }
+    func parse(_ text: UnsafeBufferPointer<UInt8>) throws -> Int64 {
+      try (format ?? .iso8601).read(text, zone: zone, year: year, near: newest?.nanoseconds, lateness: lateness)
+    }
     do {
-      let time = try stamp.withUTF8 {
-        try (format ?? .iso8601).read($0, zone: zone, year: year, near: newest?.nanoseconds)
-      }
+      let time = try stamp.kind == .number ? stamp.withJSON(parse) : stamp.withUTF8(parse)
       guard let time else { throw stamp.mismatch(expected: "a time stamp in '\(field)'") }
       return StreamTime(nanoseconds: time)
     } catch let error as TimeError {
@@ -52,12 +54,8 @@ package struct EventTime: Sendable {
   }
 
   private func read(number: Value) throws -> StreamTime {
-    // A format such as %Y%m%d is for digits, which a CSV reader has taken for a number.
-    if let format, let time = number.withJSON({ try? format.read($0, zone: zone, year: year, near: nil) }) {
-      return StreamTime(nanoseconds: time)
-    }
     guard let time = StreamTime(number, digits: 9 - 3 * (Self.units.firstIndex(of: unit) ?? 0)) else {
-      let problem = "the time stamp \(number.excerpt) is beyond the clock's range, the years 1678 to 2262"
+      let problem = "the time stamp \(number.excerpt) is beyond \(Stamp.range)"
       throw StreamFailure(.badRecord, "\(problem); is the 'unit' of 'time' really \"\(unit)\"?")
     }
     return time

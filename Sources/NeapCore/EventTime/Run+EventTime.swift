@@ -82,9 +82,7 @@ extension Run {
 
   private func parse(_ value: Value, from inlet: StampedInlet) throws {
     guard inlet.entry < inlet.time.parse.count else { return try enqueue(value, in: inlet) }
-    let parser =
-      try inlet.parser
-      ?? PerRecordRunner(.init(stages: Array(inlet.time.parse[inlet.entry...]), policy: options.policy))
+    let parser = try inlet.parser ?? makeParser(for: inlet)
     inlet.parser = parser
     var results: [PerRecordRunner.Result] = []
     parser.process(value) { results.append($0) }
@@ -97,6 +95,12 @@ extension Run {
       case .ended(.failed(let failure)): throw placed(failure, at: nil, origin)
       }
     }
+  }
+
+  private func makeParser(for inlet: StampedInlet) throws -> PerRecordRunner {
+    var plan = PerRecordPlan(stages: Array(inlet.time.parse[inlet.entry...]), policy: options.policy)
+    plan.inputs = options.inputs
+    return try PerRecordRunner(plan)
   }
 
   private func enqueue(_ record: Value, in inlet: StampedInlet) throws {

@@ -12,7 +12,7 @@ public struct Arguments: Sendable {
     package var plainValue: Value { declaration.kind == .integer ? value.int.map { Value($0) } ?? value : value }
   }
 
-  /// Those that were given or have a default, in the order declared.
+  /// Those that were given or have a default, in the order declared, but last an expression that looks at the others.
   package var entries: [Entry] = []
 
   /// The argument for a parameter, which must be one of the spec's.
@@ -50,11 +50,17 @@ public struct Arguments: Sendable {
   }
 
   /// What the expressions among them depend on, beside the value.
-  package var needs: Splitting.Needs {
-    let expressions = entries.flatMap { entry in
+  package var needs: Splitting.Needs { expressions.reduce([]) { $0.union($1.code.needs) } }
+
+  /// The sources that are read whole for them, or for the expressions among them.
+  package var data: [SourcePlan] {
+    entries.compactMap { ($0.argument as? DataArgument)?.source } + expressions.flatMap(\.source.data)
+  }
+
+  private var expressions: [StreamExpression] {
+    entries.flatMap { entry in
       (entry.argument as? StreamExpression).map { [$0] }
         ?? (entry.argument as? Named<StreamExpression>)?.members.map(\.element) ?? []
     }
-    return expressions.reduce([]) { $0.union($1.code.needs) }
   }
 }

@@ -89,16 +89,19 @@ package struct StageRecipe: Sendable {
   package var splitting: Splitting
   /// The pipelines that it may start, if they are not simply those among its arguments.
   package var subplans: [Plan]?
+  /// The same for the sources that it reads whole.
+  let data: [SourcePlan]?
   package let make: @Sendable () throws -> any Stage
 
   package init(
     _ traits: StageTraits = [], splitting: Splitting = Splitting(), subplans: [Plan]? = nil,
-    make: @escaping @Sendable () throws -> any Stage
+    data: [SourcePlan]? = nil, make: @escaping @Sendable () throws -> any Stage
   ) {
     self.traits = traits
     self.splitting = splitting
     if traits.contains(.perRecord) { self.splitting.manner = .anywhere }
     self.subplans = subplans
+    self.data = data
     self.make = make
   }
 }

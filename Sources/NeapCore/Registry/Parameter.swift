@@ -5,7 +5,7 @@ public struct Parameter<Argument: ParameterValue>: AnyParameter {
   /// All that is known of it.
   public let declaration: ParameterDeclaration
 
-  /// Declares a parameter.
+  /// Declares a parameter. An array's `min`, `max` and `choices` apply to its items.
   ///
   /// - Parameters:
   ///   - name: Its key in a definition.
@@ -111,12 +111,16 @@ package struct Streams: ParameterValue {
   package static var parameterType: ParameterType { ParameterType(kind: .streams) }
   package let plans: [Plan]
   let located: Located
+  /// What the user wrote to give them.
+  var name = "with"
+
+  static let fromName = "--from"
 
   /// One pipeline that plays them in turn.
   package var inTurn: Plan {
     guard plans.count != 1 else { return plans[0] }
     return .series(
-      of: plans, Placement(name: "with", json: .null, location: located), label: "with", rank: plans.first?.rank ?? 0)
+      of: plans, Placement(name: name, json: .null, location: located), label: "with", rank: plans.first?.rank ?? 0)
   }
 }
 

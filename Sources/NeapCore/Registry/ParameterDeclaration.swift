@@ -12,6 +12,7 @@ public struct ParameterDeclaration: Sendable {
   var defaultLocation: Located?
 
   package var isRequired: Bool { defaultValue == nil && !isOptional }
+  package var hasRange: Bool { min != nil || max != nil }
 
   /// The argument that a word on a command line stands for: JSON, unless the type is written as text.
   package func value(fromText text: String) -> Value {
@@ -46,6 +47,8 @@ package enum ParameterKind: Sendable {
   package static let declarable: [ParameterKind] = [
     .number, .integer, .string, .boolean, .array, .object, .any, .expression, .data,
   ]
+
+  var takesObject: Bool { [.object, .any, .data, .namedOperators, .namedExpressions, .streams].contains(self) }
 
   /// As help and declarations write it.
   package var name: String {

@@ -36,6 +36,8 @@ package final class ExpressionSource: Sendable {
   package let parameterNames: [String]
   /// The parameters that it may use and that are more than their JSON: expressions and data.
   package let specialParams: [Arguments.Entry]
+  /// The sources that are read whole for those, each once.
+  let data: [SourcePlan]
   /// Whether it sees `acc`.
   package let isFold: Bool
 
@@ -46,6 +48,8 @@ package final class ExpressionSource: Sendable {
       [.expression, .data].contains(entry.declaration.kind) && text.contains("params")
         && (text.contains(entry.declaration.name) || text.contains("params["))
     }
+    var seen: Set<ObjectIdentifier> = []
+    data = Arguments(entries: specialParams).data.filter { seen.insert(ObjectIdentifier($0)).inserted }
   }
 }
 

@@ -1,6 +1,9 @@
 /// What a stamp's text says, before it is checked and placed in time.
 struct Stamp {
   static let nanosecondsPerSecond = 1_000_000_000
+  /// Those that the clock has whole.
+  static let years = 1678...2261
+  static let range = "the clock's range, the years \(years.lowerBound) to \(years.upperBound)"
 
   var year: Int?
   var month = 1
@@ -17,25 +20,25 @@ struct Stamp {
   var isBefore1970 = false
 
   /// The Unix nanoseconds meant. An error's text follows the words "the stamp '…'".
-  func instant(in zone: Zone, firstYear: Int?, near: Int64?) throws(TimeError) -> Int64 {
+  func instant(in zone: Zone, firstYear: Int?, near: Int64?, lateness: StreamTime) throws(TimeError) -> Int64 {
     if let seconds = secondsFrom1970 {
       let sign = isBefore1970 ? -1 : 1
       return try Self.instant(second: sign * seconds, nanosecond: sign * nanosecond)
     }
     let near = near.map { Int($0).flooredQuotient(Self.nanosecondsPerSecond) }
     guard let year = year ?? near.map({ year(following: $0 + zone.period(at: $0).offset) }) ?? firstYear else {
-      throw TimeError("has no year; give the first record's as 'year', or put %Y in the format")
+      throw TimeError("has no year; add one to the text, and %Y to the format")
     }
     guard (0...9999).contains(year) else { throw Self.outOfRange }
     guard exists(in: year) else { throw TimeError("names a day or a time that does not exist") }
     let wall = wallSecond(in: year)
-    let utc = if let offset { wall - offset } else { try place(wall, in: zone, near: near) }
+    let utc = if let offset { wall - offset } else { try place(wall, in: zone, near: near, lateness: lateness) }
     // Unix time has no leap second: all of it counts as the last instant of the second before.
     return try Self.instant(second: utc, nanosecond: second == 60 ? Self.nanosecondsPerSecond - 1 : nanosecond)
   }
 
   private static var outOfRange: TimeError {
-    TimeError("is outside the clock's range, the years 1678 to 2261", isOutOfRange: true)
+    TimeError("is outside \(Self.range)", isOutOfRange: true)
   }
 
   private static func instant(second: Int, nanosecond: Int) throws(TimeError) -> Int64 {
@@ -57,23 +60,27 @@ struct Stamp {
     return date.epochDay * CivilDate.secondsPerDay + fullHour * 3600 + minute * 60 + min(second, 59)
   }
 
-  /// Logs run forwards, however sparse. So a stamp is of last year only if that makes it at most a week late, and
-  /// of next year if it would otherwise be over three months late.
+  /// A wrong year would move all the rest of the log, so only a short step crosses New Year: a month back, or three
+  /// months on, or six from December.
   private func year(following newestWall: Int) -> Int {
-    let year = CivilDate(epochSecond: newestWall).year
-    if newestWall - wallSecond(in: year - 1) <= 7 * CivilDate.secondsPerDay { return year - 1 }
-    return newestWall - wallSecond(in: year) > 92 * CivilDate.secondsPerDay ? year + 1 : year
+    let newest = CivilDate(epochSecond: newestWall)
+    if newestWall - wallSecond(in: newest.year - 1) <= 31 * CivilDate.secondsPerDay { return newest.year - 1 }
+    let longestStep = (newest.month == 12 ? 183 : 92) * CivilDate.secondsPerDay
+    return wallSecond(in: newest.year + 1) - newestWall <= longestStep ? newest.year + 1 : newest.year
   }
 
-  private func place(_ wall: Int, in zone: Zone, near: Int?) throws(TimeError) -> Int {
+  private func place(_ wall: Int, in zone: Zone, near: Int?, lateness: StreamTime) throws(TimeError) -> Int {
     let (first, last) = zone.instants(showing: wall)
     if let abbreviation {
       guard let named = [first, last].first(where: { zone.period(at: $0).abbreviation == abbreviation.uppercased() })
       else { throw TimeError("names a zone other than \(zone.period(at: first).abbreviation); give it as 'zone'") }
       return named
     }
-    // In a repeated hour, a stamp up to five minutes behind is late; one further behind is in the second pass.
-    guard let near, near - first > 300 else { return first }
+    // In a repeated hour, a stamp is late if it is no further behind than five minutes or `lateness`, and else in the
+    // second pass. So is one that is nearer to the second, or a long `lateness` would fold the two hours into one.
+    guard let near, Double(near - first) > max(300, lateness.seconds) || near - first >= last - near else {
+      return first
+    }
     return last
   }
 }

@@ -6,8 +6,10 @@ extension StampFormat {
   ///   - zone: The zone of a stamp that has no offset.
   ///   - year: The year of the first stamp, if stamps lack one.
   ///   - near: The newest stamp so far. It settles the year, and the hour that is repeated when clocks go back.
-  package func read(_ text: UnsafeBufferPointer<UInt8>, zone: Zone, year: Int?, near: Int64?) throws(TimeError) -> Int64
-  {
+  ///   - lateness: How far behind `near` a stamp may be.
+  package func read(
+    _ text: UnsafeBufferPointer<UInt8>, zone: Zone, year: Int?, near: Int64?, lateness: StreamTime = .zero
+  ) throws(TimeError) -> Int64 {
     var scanner = TimeScanner(text)
     var stamp = Stamp()
     scanner.skipSpace()
@@ -15,10 +17,16 @@ extension StampFormat {
     scanner.skipSpace()
     guard matches, scanner.isAtEnd else { throw TimeError("the stamp \(TimeError.quote(text)) does not match \(name)") }
     do {
-      return try stamp.instant(in: zone, firstYear: year, near: near)
+      return try stamp.instant(in: zone, firstYear: year, near: near, lateness: lateness)
     } catch {
       throw TimeError("the stamp \(TimeError.quote(text)) \(error)", isOutOfRange: error.isOutOfRange)
     }
+  }
+
+  /// Refuses a directive that can only write.
+  func checkReadable() throws(TimeError) {
+    var (stamp, nothing) = (Stamp(), TimeScanner(UnsafeBufferPointer(start: nil, count: 0)))
+    for case .directive(let letter, _, _) in pieces ?? [] { _ = try stamp.read(letter, from: &nothing) }
   }
 }
 
@@ -71,7 +79,8 @@ extension Stamp {
     return true
   }
 
-  private mutating func read(_ directive: Unicode.Scalar, from scanner: inout TimeScanner) throws(TimeError) -> Bool {
+  fileprivate mutating func read(_ directive: Unicode.Scalar, from scanner: inout TimeScanner) throws(TimeError) -> Bool
+  {
     func number(_ digits: ClosedRange<Int> = 1...2) -> Int? {
       scanner.skipSpace()
       return scanner.number(digits: digits)

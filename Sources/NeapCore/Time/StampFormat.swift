@@ -17,6 +17,11 @@ package struct StampFormat: Sendable {
   package var hasYear: Bool {
     pieces?.contains { $0.isDirective(in: "Yys") } ?? true
   }
+
+  /// Whether a stamp is all digits, but for a fraction, as by `%Y%m%d`.
+  var isNumeric: Bool {
+    pieces?.allSatisfy { $0.isDirective(in: "defHIjklLmMNsSuwyY") || $0 == .literal(UInt8(ascii: ".")) } ?? false
+  }
 }
 
 extension StampFormat {

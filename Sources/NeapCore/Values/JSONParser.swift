@@ -80,7 +80,11 @@ package struct JSONError: Error, CustomStringConvertible {
 }
 
 extension nj_status {
-  package var failure: StreamFailure { StreamFailure(self == .NJ_NOT_FINITE ? .badRecord : .limit, message) }
+  /// Of a value that could not be built, which may nest deeper than one that is read.
+  package var failure: StreamFailure {
+    let text = self == .NJ_TOO_DEEP ? "the value nests deeper than the limit of \(2 * Limits.nesting)" : message
+    return StreamFailure(self == .NJ_NOT_FINITE ? .badRecord : .limit, text)
+  }
 
   package var message: String {
     switch self {

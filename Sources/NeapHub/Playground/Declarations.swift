@@ -47,7 +47,7 @@ enum Declarations {
     [
       "name": Value(parameter.name), "type": Value(parameter.kind.name), "summary": Value(parameter.summary),
       "required": Value(parameter.isRequired), "default": parameter.defaultValue.map { Value($0.description) } ?? .null,
-      "choices": Value(parameter.choices.map { Value($0.description) }),
+      "choices": Value(parameter.kind == .array ? [] : parameter.choices.map { Value($0.description) }),
     ]
   }
 }

@@ -1,7 +1,8 @@
 import NeapCore
+import NeapSystem
 
 extension SourceRecipe {
-  /// The records of these files, in order. The path `-` is standard input, which cannot restart.
+  /// The records of these files, in order. The path `-` is standard input. Only regular files can restart.
   package static func reading(paths: [String], options: ReadingOptions, progress: ReadProgress? = nil) -> SourceRecipe {
     @Sendable func source(follows: Bool) -> any Source {
       var options = options
@@ -11,7 +12,8 @@ extension SourceRecipe {
       }
       return FollowedFilesSource(paths.map { RecordSource([.path($0)], options: options, progress: progress) })
     }
-    var recipe = SourceRecipe(options.follows ? .followed : .recorded, canRestart: !paths.contains("-")) {
+    let canRestart = paths.allSatisfy { $0 != "-" && FileStatus(path: $0)?.isRegular != false }
+    var recipe = SourceRecipe(options.follows ? .followed : .recorded, canRestart: canRestart) {
       source(follows: options.follows)
     }
     recipe.makeFollowing = { source(follows: true) }

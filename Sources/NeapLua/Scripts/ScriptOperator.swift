@@ -17,7 +17,7 @@ final class ScriptOperator: Sendable {
     var splitting = script.splitting
     splitting.needs.formUnion(arguments.needs)
     let traits = splitting.needs.isEmpty ? script.traits : script.traits.intersection(.stateless)
-    return .stage(StageRecipe(traits, splitting: splitting) { ScriptStage(self) })
+    return .stage(StageRecipe(traits, splitting: splitting, data: arguments.data) { ScriptStage(self) })
   }
 
   /// The one Lua state that all of the operator's groups and windows share in a run.

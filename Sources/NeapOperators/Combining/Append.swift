@@ -7,7 +7,7 @@ struct Append: NestingStage, EngineKeptStage {
     example: Example(#"{"append": {"with": {"source": {"just": "end"}}}}"#, from: "[1, 2]", to: #"[1, 2, "end"]"#)
   ) { site in
     let suffix = site.arguments[Streams.parameter].inTurn
-    return .stage(StageRecipe(subplans: [suffix]) { Append(suffix: suffix) })
+    return .stage(StageRecipe(.startsChildrenOnce, subplans: [suffix]) { Append(suffix: suffix) })
   }
 
   let suffix: Plan

@@ -12,6 +12,8 @@ struct CombineLatest: NestingStage {
 
   let others: [Plan]
   private var latest: [Value?]
+  /// Of the last value that had one.
+  private var origin = Origin.unknown
 
   init(others: [Plan]) { (self.others, latest) = (others, Array(repeating: nil, count: others.count + 1)) }
 
@@ -27,10 +29,15 @@ struct CombineLatest: NestingStage {
 
   private mutating func take(_ value: Value, from input: Int, _ run: inout StageContext) {
     latest[input] = value
+    if run.origin.isKnown { origin = run.origin }
     let row = latest.compactMap { $0 }
-    if row.count == latest.count { run.send(run.builder.build { $0.add(row) }) }
+    if row.count == latest.count { run.send(run.builder.build { $0.add(row) }, origin: origin) }
   }
 
-  func saved() -> Snapshot { Snapshot(Value(latest.map(Value.init(optional:)))) }
-  mutating func restore(_ saved: Snapshot) { latest = latest.indices.map { saved.value[$0]?[0] } }
+  func saved() -> Snapshot { Snapshot(Value(latest.map(Value.init(optional:)) + [origin.saved])) }
+
+  mutating func restore(_ saved: Snapshot) {
+    latest = latest.indices.map { saved.value[$0]?[0] }
+    origin = Origin(saved: saved.value[latest.count])
+  }
 }

@@ -34,8 +34,8 @@ struct Zip: NestingStage {
   private func take(_ value: Value, from input: Int, _ run: inout StageContext) {
     run.hold(value, in: input)
     if (0...others.count).allSatisfy({ !run.held(in: $0).isEmpty }) {
-      let row = (0...others.count).compactMap { run.takeOldest(from: $0)?.value }
-      run.send(run.builder.build { $0.add(row) })
+      let row = (0...others.count).compactMap { run.takeOldest(from: $0) }
+      run.send(run.builder.build { $0.add(row.map(\.value)) }, madeOf: row)
     }
     review(&run)
   }

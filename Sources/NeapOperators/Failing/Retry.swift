@@ -6,7 +6,7 @@ struct Retry: CountingStage {
 
   static let spec = OperatorSpec(
     name: "retry", summary: "Starts all that is before it again after a failure.",
-    details: "An input that cannot start again, such as standard input or a group's, is refused before the run.",
+    details: "An input that cannot start again, such as a pipe or a group's, is refused before the run.",
     parameters: [count, seconds], traits: .restartsUpstream,
     example: Example(#"{"modulus": 2}, {"retry": 1}, {"replaceError": -1}"#, from: #"[3, "x"]"#, to: "[1, 1, -1]")
   ) { Retry(limit: $0[count], pause: $0[seconds]) }

@@ -29,6 +29,8 @@ struct Branch: NestingStage {
   /// By branch. Nil for those that are not running.
   private var children: [Int?] = []
   private var lastValues: [Value]
+  /// The latest of those that the branches' values had.
+  private var origin = Origin.unknown
   /// The branches that a swap has added. They start with the next value.
   private var unstarted: [Int] = []
 
@@ -56,6 +58,7 @@ struct Branch: NestingStage {
   mutating func child(_ child: Child, sent value: Value, _ run: inout StageContext) {
     if aggregates {
       if let index = children.firstIndex(of: child.id) { lastValues[index] = value }
+      origin = max(origin, run.origin)
     } else {
       run.send(child.labelling(value, run.builder))
     }
@@ -67,7 +70,10 @@ struct Branch: NestingStage {
   }
 
   private func finish(_ run: inout StageContext) {
-    if aggregates { run.send(Value(members: zip(branches, lastValues).map { ($0.name, $1) })) }
+    if aggregates {
+      let fields = zip(branches, lastValues).map { ($0.name, $1) }
+      run.send(Value(members: fields), origin: origin.isKnown ? origin : run.origin)
+    }
     run.end()
   }
 
@@ -80,7 +86,7 @@ struct Branch: NestingStage {
 
   func saved() -> Snapshot {
     let rows = branches.indices.filter { !unstarted.contains($0) }.map { index in
-      (branches[index].name, [children[index].map { Value($0) } ?? .null, lastValues[index]] as Value)
+      (branches[index].name, [children[index].map { Value($0) } ?? .null, lastValues[index], origin.saved] as Value)
     }
     return Snapshot(Value(members: rows), holdsValues: lastValues.contains { !$0.isNull })
   }
@@ -93,6 +99,7 @@ struct Branch: NestingStage {
     let rows = branches.map { saved.value[$0.name] }
     children = rows.map { $0?[0]?.int }
     lastValues = rows.map { $0?[1]?.detached ?? .null }
+    origin = rows.map { Origin(saved: $0?[2]) }.max() ?? .unknown
     unstarted = rows.indices.filter { rows[$0] == nil }
   }
 }

@@ -9,21 +9,21 @@ struct FlatMap: NestingStage, EngineKeptStage {
   static let operators = Parameter<Plan>("operators", summary: "Applied to each inner stream on its own.", default: [])
   static let maxConcurrent = Parameter<Int?>(
     "maxConcurrent", summary: "The most inner streams at a time. Further values wait.", min: 1)
+  private static let idleLimit = Parameter<Int?>(
+    "maxConcurrent", summary: "Has no effect, as one inner stream runs at a time.", min: 1)
 
-  private static let declarations = [
-    expression.declaration, with.declaration, operators.declaration, maxConcurrent.declaration,
-  ]
+  private static let declarations = [expression.declaration, with.declaration, operators.declaration]
   private static let details = "With neither `expression` nor `with`, the inner stream is the value alone."
 
   static let spec = OperatorSpec(
     name: "flatMap", summary: "Starts an inner stream for each value, and merges them.", details: details,
-    declarations: declarations,
+    declarations: declarations + [maxConcurrent.declaration],
     example: Example(#"{"flatMap": "value.tags"}"#, from: #"[{"tags": [1, 2]}, {"tags": [3]}]"#, to: "[1, 2, 3]")
   ) { try compile($0.arguments, switches: false) }
 
   static let switchSpec = OperatorSpec(
     name: "switchToLatest", summary: "Starts an inner stream for each value, and cancels the one before.",
-    details: details, declarations: declarations,
+    details: details, declarations: declarations + [idleLimit.declaration],
     example: Example(
       #"{"switchToLatest": {"operators": [{"delay": 2}]}}"#, from: "[1, 2, 3]", at: [1, 2, 5], to: "[2, 3]")
   ) { try compile($0.arguments, switches: true) }

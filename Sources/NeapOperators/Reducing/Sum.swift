@@ -20,7 +20,10 @@ struct Sum: Stage {
     {
       total = Value(sum)
     } else {
-      let sum = Value(try total.requireNumber() + term.requireNumber())
+      let number = try term.requireNumber()
+      // The integer -0 keeps its spelling, as a double does.
+      if number == 0 && term.description == "-0" { return }
+      let sum = Value(try total.requireNumber() + number)
       guard sum.isSound else { throw sum.defectFailure }
       total = sum
     }
