@@ -92,7 +92,7 @@ def test_a_failure_is_drawn_and_fails_the_command(neap):
     result = draw(neap, definition, status=1)
     assert "✗" in result.stdout and "Failed: stream:2: modulus at operators[0]: expected an" in result.stdout
     draw(neap, definition, "--output", "x.svg", status=1)
-    assert "Failed: modulus" in (neap.folder / "x.svg").read_text()
+    assert "Failed: stream:2: modulus" in (neap.folder / "x.svg").read_text()
 
 
 def test_a_skipped_record_is_marked_in_its_lane(neap):
