@@ -31,11 +31,13 @@ package enum ExitStatus: Int32, Sendable {
 }
 
 /// A mistake on the command line.
-package struct UsageError: Error {
+package struct UsageError: Error, CustomStringConvertible {
   let problem: String
   let fix: String?
 
   package init(_ problem: String, fix: String? = nil) { (self.problem, self.fix) = (problem, fix) }
+
+  package var description: String { problem + (fix.map { "\n  fix: \($0)" } ?? "") }
 }
 
 /// A program, or one of its subcommands.

@@ -1,6 +1,7 @@
 """neap push and neap run URL, against a real hub."""
 
 import json
+import signal
 import subprocess
 import threading
 import time
@@ -8,6 +9,7 @@ import time
 import pytest
 from endpoints import serving
 from hubs import bundle, eventually
+from running import append, live
 
 TIDES = "/v1/definitions/tides"
 COUNTER = """return function(value, ctx)
@@ -253,6 +255,10 @@ def test_mistakes_are_named(neap, hub, url):
         (["push", "broken.json", url], 2, "broken.json:4"),
         (["push", "absolute.json", url], 2, "relative paths"),
         (["push", "latin.json", url], 2, "b.lua is not text in UTF-8"),
+        (["run", url, "--allow-net", "http://localhost:1"], 2, "HOST:PORT"),
+        (["check", url], 2, "not a URL"),
+        (["draw", url], 2, "not a URL"),
+        (["run", "def.json", "--from", url], 2, "not a URL"),
         (["run", url], 1, "no definition is named 'tides'"),
         (["run", "def.json", "--allow-read", "."], 2, "a local one is trusted"),
     ]:
@@ -261,3 +267,146 @@ def test_mistakes_are_named(neap, hub, url):
     assert "needs a write token" in neap("push", "def.json", url, status=1).stderr
     del neap.env["NEAP_TOKEN"]
     assert "NEAP_TOKEN" in neap("run", url, status=2).stderr
+
+
+K = {"$param": "k"}
+SCRIPT = {"lua": "id.lua"}
+TAKES_K = "return {parameters = {{name = 'k'}}, on_value = require 'id'}"
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        {"operators": [{"lua": {"script": "k.lua", "with": {"k": K}}}]},
+        {"operators": [{"lua": {"code": TAKES_K, "with": {"k": K}}}]},
+        {"operators": [{"window": {"seconds": K, "operators": [SCRIPT]}}]},
+        {"operators": [{"merge": [{"source": {"just": K}}, {"source": {"just": 2}, "operators": [SCRIPT]}]}]},
+        {"operators": [{"outer.both": {"k": K}}]},
+        {"stream": [{"value": K, "operators": [SCRIPT]}]},
+        {"stream": [{"value": {"t": 1}}], "time": {"field": "t", "lateness": K, "parse": [SCRIPT]}},
+    ],
+)
+def test_code_beside_a_required_parameter_goes_along(neap, url, definition):
+    parameters = [{"name": "k", "type": "number"}]
+    neap.write("def.json", {"parameters": parameters} | definition)
+    neap.write("k.lua", TAKES_K)
+    identity = "return {stateless = true, on_value = function(v) return v end}"
+    neap.write("id.lua", "return function(v) return v end" if "time" not in definition else identity)
+    neap.write("Plugins/inner/pack.json", {"name": "inner", "version": "1.0.0", "operators": {"id": "id.lua"}})
+    neap.write("Plugins/inner/id.lua", identity)
+    neap.write("Plugins/outer/pack.json", {"name": "outer", "version": "1.0.0", "operators": {"both": "both.json"}})
+    neap.write("Plugins/outer/both.json", {"parameters": parameters, "operators": [{"prefix": K}, {"inner.id": {}}]})
+    neap("push", "def.json", url)
+    flags = ["--param", "k=1", "--clock", "virtual"]
+    assert neap("run", url, *flags, stdin=[5]).stdout == neap("run", "def.json", *flags, stdin=[5]).stdout != ""
+
+
+def test_code_that_cannot_go_along_is_refused(neap, url):
+    for operator, message in [
+        ({"window": {"seconds": K, "operators": [SCRIPT]}}, "cannot read id.lua"),
+        ({"lua": K}, "'k' names is not known"),
+        ({"merge": {"with": [K]}}, "'k' names is not known"),
+    ]:
+        neap.write("def.json", {"parameters": [{"name": "k", "type": "string"}], "operators": [operator]})
+        assert message in neap("push", "def.json", url, status=2).stderr
+
+
+def test_an_included_definition_reads_the_data_beside_it(neap, url):
+    for folder in ["app", "app/sub", "other"]:
+        neap.write(f"{folder}/d.jsonl", json.dumps(folder))
+        neap.write(f"{folder}/inc.json", {"source": {"file": "d.jsonl"}})
+    joined = {"append": ["sub/inc.json", "../other/inc.json"]}
+    neap.write("app/main.json", {"source": {"file": "d.jsonl"}, "operators": [joined]})
+    neap("push", "app/main.json", url)
+    neap.folder /= "app"
+    assert neap("run", url, "--allow-read", "..").stdout.split() == ['"app"', '"app/sub"', '"other"']
+
+
+def test_a_table_is_needed_by_clients_only(neap, url):
+    neap.write("def.json", {"operators": [{"records.lookup": {"table": "c.csv", "key": "value.a"}}]})
+    neap("push", "def.json", url)
+    assert "cannot read c.csv" in neap("run", url, "--allow-read", ".", status=2).stderr
+
+
+def test_an_exported_bundle_can_be_pushed(neap, url):
+    neap.write("a.bundle.json", bundle([SCRIPT], {"id.lua": "return function(v) return v end"}))
+    assert "'neap push' it" in neap("run", "a.bundle.json", status=2).stderr
+    neap("push", "a.bundle.json", url)
+    assert neap("run", url, stdin=[1]).stdout == "1\n"
+
+
+FOLLOWED = {"source": {"file": {"path": "in.jsonl", "follow": True}}}
+TYPO = {"source": {"file": "typo.jsonl"}}
+
+
+@pytest.mark.parametrize(
+    ("broken", "reason"),
+    [
+        (TYPO, "cannot read typo.jsonl"),
+        (FOLLOWED | {"operators": [{"flatMap": {"with": TYPO}}]}, "cannot read typo.jsonl"),
+        (FOLLOWED | {"operators": [{"lua": {"code": "return {on_start = function() error('boom') end}"}}]}, "boom"),
+    ],
+)
+def test_a_revision_that_cannot_start_is_refused_and_never_cached(neap, hub, url, broken, reason):
+    data = neap.write("in.jsonl", "1\n")
+    hub.save("tides", bundle(FOLLOWED))
+    command = ["run", url, "--watch", "--allow-read", ".", "--client-name"]
+    with live(neap, *command, "running") as run:
+        run.expect([1])
+        hub.save("tides", bundle(broken))
+        assert reason in eventually(lambda: fleet(hub)["running"]["refused"])["reason"]
+        append(data, [2])
+        run.expect([1, 2])
+    with live(neap, *command, "starting") as run:
+        run.expect([1, 2])
+        status = fleet(hub)["starting"]
+        assert (status["running"], status["refused"]["revision"]) == (1, 2) and reason in status["refused"]["reason"]
+    assert reason in neap("run", url, "--allow-read", ".", status=1).stderr
+    hub.kill()
+    with live(neap, *command, "offline") as run:
+        run.expect([1, 2])
+
+
+def test_a_missing_file_that_is_caught_is_no_reason_to_refuse(neap, hub, url):
+    hub.save("tides", bundle(TYPO | {"operators": [{"replaceError": 0}]}))
+    assert neap("run", url, "--allow-read", ".").stdout == "0\n"
+
+
+def test_a_run_that_fails_says_so(neap, hub, url):
+    hub.save("tides", bundle([]))
+    with live(neap, "run", url, "--watch", "--client-name", "a") as run:
+        eventually(lambda: fleet(hub))
+        hub.save("tides", bundle([{"modulus": 2}]))
+        run.expect_message("reloaded")
+        run.send("x")
+        run.end(status=1)
+    status = fleet(hub)["a"]
+    assert (status["running"], status["refused"]["revision"]) == (None, 2)
+    assert "the run failed" in status["refused"]["reason"]
+
+
+def test_a_client_with_state_restarts_with_the_revision_that_it_ran(neap, hub, url):
+    data = neap.write("in.jsonl", "1\n2\n")
+    hub.save("tides", bundle([{"print": "saw"}, {"sum": {}}]))
+    command = ["run", url, data, "--watch", "--state", "s.state", "--client-name"]
+    with live(neap, *command, "a", "--follow") as run:
+        run.expect_message("saw", 2)
+        hub.save("tides", bundle([{"map": "value * 2"}]))
+        run.expect_message("was not taken")
+        run.end(signal.SIGTERM)
+    assert neap("run", url, stdin=[1]).stdout == "2\n"
+    append(data, [3])
+    assert neap(*command, "b").stdout == "6\n"
+    assert fleet(hub)["b"]["refused"]["reason"].startswith("cannot resume")
+
+
+def test_a_token_that_is_refused_after_an_outage_is_named(neap, hub, url):
+    hub.save("tides", bundle([]))
+    neap.env["NEAP_TOKEN"] = token = hub.command("token", "read").stdout
+    with live(neap, "run", url, "--watch") as run:
+        eventually(lambda: fleet(hub))
+        hub.kill()
+        run.expect_message("cannot reach")
+        hub.command("revoke", stdin=token)
+        hub.start()
+        run.expect_message("the token is unknown")

@@ -124,3 +124,11 @@ def test_bad_arguments_are_refused_at_load(neap, server, arguments, message):
 
 def test_the_command_does_not_link_libcurl():
     assert "curl" not in subprocess.run(["ldd", NEAP], capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.parametrize("url", ["http://u:secret@127.0.0.1:1/a b?k=secret", "ftp://u:secret@h/?k=a@secret"])
+def test_a_bad_url_is_quoted_without_its_secrets(neap, server, url):
+    source = {"poll": {"url": {"$param": "url"}, "seconds": 1}}
+    definition = {"parameters": [{"name": "url", "type": "string"}], "source": source}
+    errors = neap.run(definition, "--param", f"url={url}", status=2).stderr
+    assert "URL" in errors and "secret" not in errors

@@ -30,6 +30,29 @@ func aHostFollowsAHubAndStartsFromItsCache() async throws {
   #expect(offline.revision == 2)
 }
 
+@Test(.timeLimit(.minutes(1)))
+func aHostStartsFromItsCacheIfTheNewestRevisionDoesNotStart() async throws {
+  let hub = try TestHub()
+  try hub.push(#"{"operators": []}"#)
+  let cache = hub.folder.appending(path: "cache")
+  let first = try await HubDefinition(url: hub.url, token: hub.token, registry: .standard, cacheFolder: cache)
+  let (readings, sensor) = AsyncStream<Int>.makeStream()
+  var values = first.definition.values(from: readings, as: Int.self).following(first).makeAsyncIterator()
+  sensor.yield(1)
+  #expect(try await values.next() == 1)
+  while (try? FileManager.default.contentsOfDirectory(atPath: cache.path))?.contains(where: { $0.hasSuffix(".json") })
+    != true
+  {
+    try await Task.sleep(for: .milliseconds(10))
+  }
+  sensor.finish()
+  #expect(try await values.next() == nil)
+
+  try hub.push(#"{"operators": [{"lua": {"code": "return {on_start = function() error('boom') end}"}}]}"#)
+  let second = try await HubDefinition(url: hub.url, token: hub.token, registry: .standard, cacheFolder: cache)
+  #expect(second.revision == 1)
+}
+
 @Test func pollObeysThePolicyAndItsFailuresHaveKinds() throws {
   let hub = try TestHub()
   var registry = Registry.standard

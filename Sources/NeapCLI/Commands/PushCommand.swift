@@ -10,13 +10,17 @@ enum PushCommand {
 
   static let command = Command(
     "push", "DEFINITION URL", summary: "Publishes a definition to a hub, with the scripts and packs that it needs.",
-    details: "URL is such as http://localhost:8470/v1/definitions/NAME, and NEAP_TOKEN holds a write token.",
-    flags: [message, replacing] + Loading.registryFlags
+    details: """
+      URL is such as http://localhost:8470/v1/definitions/NAME, and NEAP_TOKEN holds a write token.
+      DEFINITION may be a bundle that the playground has exported.
+      """, flags: [message, replacing] + Loading.registryFlags
   ) { invocation in
     guard invocation.operands.count == 2 else { throw UsageError("name a definition and a URL") }
     let (path, url) = (invocation.operands[0], invocation.operands[1])
     let link = try HubLink(url: url, token: hubToken())
-    let bundle = try bundle(at: path, options: Loading.options(invocation))
+    var options = try Loading.options(invocation)
+    options.looksForData = false
+    let bundle = try bundle(at: path, options: options)
     let expected = try invocation.integer(replacing, in: 0...Int.max)
     let (number, isNew) = try link.save(bundle, message: invocation[message] ?? "", replacing: expected)
     Terminal.standardError.write(line: isNew ? "pushed revision \(number)" : "revision \(number) is the same already")
@@ -27,6 +31,8 @@ enum PushCommand {
     let file = File(named: path, policy: options.policy)
     let loaded: [StreamDefinition]
     do {
+      let whole = try Located(contentsOf: file).raw
+      if whole["format"] != nil && whole["definition"] != nil { return try DefinitionBundle(json: whole) }
       loaded = try StreamDefinition.each(in: file, options: options).map { try $0.get() }
     } catch {
       throw DefinitionError(error)

@@ -16,8 +16,8 @@ enum RunCommand {
     guard let path = invocation.operands.first else { throw UsageError("name a definition") }
     let inputs = Array(invocation.operands.dropFirst())
     if HubLink.isURL(path) {
-      let supply = try HubSupply(url: path, invocation)
-      return try supply.reportingRefusal { try run(from: supply, on: inputs, invocation) }
+      try HubSupply.run(path, on: inputs, invocation)
+      return .success
     }
     if let flag = HubSupply.flags.first(where: invocation.has) {
       throw UsageError("--\(flag.name) is for a definition from a hub; a local one is trusted", fix: "remove it")

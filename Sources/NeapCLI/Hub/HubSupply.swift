@@ -14,7 +14,7 @@ final class HubSupply: DefinitionSupply {
 
   /// A revision on its way from the follower's thread to the run's, and the verdict on its way back.
   private final class Handover: Sendable {
-    let offer = Locked<Result<StreamDefinition, any Error>?>(nil)
+    let offer = Locked<(number: Int, loaded: Result<StreamDefinition, any Error>)?>(nil)
     let refusal = Locked<(any Error)?>(nil)
     let decided = Waker()
   }
@@ -24,34 +24,60 @@ final class HubSupply: DefinitionSupply {
   private let follower: HubFollower
   private let handover = Handover()
   private var waker: Waker?
-  private var hasStarted = false
+  /// The numbers of the revision that runs, once one does, and of the one that was offered last.
+  private var revisions: (running: Int?, offered: Int)
 
-  init(url: String, _ invocation: Invocation) throws {
+  private init(name: String, first: StreamDefinition, follower: HubFollower) {
+    (self.name, self.first, self.follower) = (name, first, follower)
+    revisions = (nil, follower.standing.revision)
+  }
+
+  /// Runs the definition at a URL to its end, and tells the hub if that does not start, or fails.
+  static func run(_ url: String, on paths: [String], _ invocation: Invocation) throws {
+    let follower = try HubFollower(settings(for: url, invocation)) { Terminal.standardError.report($0) }
+    defer { follower.stop() }
+    let (supply, driver) = try follower.first(fallsBack: invocation.has(Launch.watch)) { definition, isNew in
+      let supply = HubSupply(name: url, first: definition, follower: follower)
+      return (supply, try Launch(supply, on: paths, invocation).driver(checkingStart: isNew))
+    }
+    do { try driver?.runToEnd() } catch {
+      follower.stop(because: error, in: supply.revisions.running ?? supply.revisions.offered)
+      throw error
+    }
+  }
+
+  private static func settings(for url: String, _ invocation: Invocation) throws -> HubFollower.Settings {
     var options = try Loading.options(invocation)
     options.policy.trustsEverything = false
     options.policy.readableFolders = try invocation.all(Self.allowRead).map { path in
       guard !path.isEmpty else { throw UsageError("--allow-read needs a folder") }
       return URL(fileURLWithPath: realPath(path))
     }
-    options.policy.reachableHosts = invocation.all(Self.allowNet)
+    options.policy.reachableHosts = try invocation.all(Self.allowNet).map { host in
+      guard !host.isEmpty, !host.contains(where: { "/@?*, ".contains($0) }) else {
+        throw UsageError("--allow-net takes one host, not a URL or a pattern", fix: "write HOST or HOST:PORT")
+      }
+      return host
+    }
     let caches = environment("XDG_CACHE_HOME") ?? environment("HOME").map { $0 + "/.cache" }
-    let settings = HubFollower.Settings(
-      url: url, token: try hubToken(), options: options, cacheFolder: caches.map { $0 + "/neap/hub" },
+    // A checkpoint goes with the revision that its own run took, whatever other runs on this machine have taken.
+    let own = try invocation.path(Checkpoints.state).map { "/" + SHA256.hex(of: realPath($0).utf8).prefix(32) } ?? ""
+    return HubFollower.Settings(
+      url: url, token: try hubToken(), options: options, cacheFolder: caches.map { $0 + "/neap/hub" + own },
       name: invocation[Self.clientName])
-    let follower = try HubFollower(settings) { Terminal.standardError.report($0) }
-    (name, self.follower) = (url, follower)
-    first = try follower.first(fallsBack: invocation.has(Launch.watch))
   }
-
-  deinit { follower.stop() }
 
   func startWatching(waking waker: Waker) { self.waker = waker }
 
-  func newer() throws -> StreamDefinition? { try handover.offer.withLock { $0.take() }?.get() }
+  func newer() throws -> StreamDefinition? {
+    guard let offer = handover.offer.withLock({ $0.take() }) else { return nil }
+    revisions.offered = offer.number
+    return try offer.loaded.get()
+  }
 
   func took(_ definition: StreamDefinition) {
-    guard !hasStarted else { return handover.decided.wake() }
-    hasStarted = true
+    defer { revisions.running = revisions.offered }
+    guard revisions.running == nil else { return handover.decided.wake() }
     follower.noteStart()
     do { try waker.map(follow) } catch { Terminal.standardError.report(error: "cannot watch \(name): \(error)") }
   }
@@ -61,18 +87,10 @@ final class HubSupply: DefinitionSupply {
     handover.decided.wake()
   }
 
-  /// Tells the hub if an error has kept the run from beginning.
-  func reportingRefusal<Output>(_ run: () throws -> Output) throws -> Output {
-    do { return try run() } catch {
-      if !hasStarted { follower.refuseFirst(because: error) }
-      throw error
-    }
-  }
-
   private func follow(waking waker: Waker) throws {
     try startThread { [follower, handover] in
-      follower.follow { _, loaded in
-        handover.offer.withLock { $0 = loaded }
+      follower.follow { number, loaded in
+        handover.offer.withLock { $0 = (number, loaded) }
         waker.wake()
         while !handover.decided.takeWake() { handover.decided.wait(until: nil) }
         if let refusal = handover.refusal.withLock({ $0.take() }) { throw refusal }

@@ -38,7 +38,9 @@ struct Launch {
   }
 
   /// Nil if an earlier run has left nothing to do.
-  func driver() throws -> Driver? {
+  ///
+  /// - Parameter checkingStart: Also refuses a run whose stages do not start, or whose own files are missing.
+  func driver(checkingStart: Bool = false) throws -> Driver? {
     let plan = try inputs.plan(of: supply.first)
     let options = try runOptions()
     try inputs.checkUse(by: plan)
@@ -57,6 +59,7 @@ struct Launch {
       run = try Run(plan, options: options)
       try inputs.checkPresence(for: plan)
     }
+    if checkingStart { try run.checkStart() }
     let manner: OutputFile.Manner = run.isLive || checkpoints != nil ? .inPlace : .staged
     let outlet = try Outlet(outputs, manner, of: run, title: supply.first.name, rejects: rejects)
     let canReplay =

@@ -1,6 +1,13 @@
 extension Loader {
   /// Checks arguments against their declarations. Anything but an object stands for the first.
   package func arguments(for declarations: [ParameterDeclaration], _ written: Located) throws -> Arguments {
+    let arguments = try argumentsSoFar(for: declarations, written)
+    guard arguments.pending.isEmpty else { throw alreadyReported }
+    return arguments
+  }
+
+  /// The same, but those that need a parameter that has not been given are set aside.
+  func argumentsSoFar(for declarations: [ParameterDeclaration], _ written: Located) throws -> Arguments {
     var given: [String: Located] = [:]
     var isSound = true
     if written.raw.kind == .object && !written.isArgument {
@@ -31,7 +38,9 @@ extension Loader {
         declaration.isRequired || stated != nil || !located.raw.isNull || declaration.kind == .any
       {
         let entry = attempt(at: located) { try self.entry(for: declaration, located) }
-        if let entry { arguments.entries.append(entry) } else { isSound = false }
+        if let entry { arguments.entries.append(entry) } else { arguments.pending[declaration.name] = located }
+        // What fails with no problem is pending.
+        isSound = isSound && (entry != nil || problems.isEmpty)
       } else if declaration.isRequired && !hasStrayKey {
         let fix = declaration.summary.isEmpty ? "add it" : "add it. \(declaration.summary)"
         note(
@@ -94,7 +103,9 @@ extension Loader {
     case .seconds: return try located.seconds()
     case .expression, .fold: return try expression(located, isFold: kind == .fold)
     case .data: return try data(located)
-    case .scriptFile: return try located.scope.folder.file(located.string(), for: .code)
+    case .scriptFile:
+      noteIfUnknown(code: located)
+      return try located.scope.folder.file(located.string(), for: .code)
     case .dataFile: return try located.scope.folder.file(located.string(), for: .data)
     case .fieldNames:
       return try (located.raw.kind == .string ? [located] : located.elements()).map { Value(try $0.string()) }
@@ -136,6 +147,7 @@ extension Loader {
       try located.raw.kind == .string ? ("file", located) : nameAndArguments(of: located, "a source")
     let (source, arguments) = try source(named: name, written, at: located)
     for case let file as File in arguments.entries.map(\.argument) where !file.exists {
+      guard context.options.looksForData || !file.isOnDisk else { continue }
       throw located.error("cannot read \(file.path): no such file", fix: "paths are relative to the file that has them")
     }
     if case .own(let recipe) = source.supply, recipe.liveness != .recorded {

@@ -23,6 +23,9 @@ extension Loader {
   /// One definition. With neither `stream` nor `source`, it reads `input`, or else the caller's main input.
   func definition(_ whole: Located, label: String = "", inputs: [Plan] = []) throws -> Plan {
     guard whole.raw.kind == .object else { throw whole.mismatch("a definition, which is an object") }
+    guard whole.raw["format"] == nil || whole.raw["definition"] == nil else {
+      throw whole.error("this is a bundle for a hub, not a definition", fix: "'neap push' it, and run it from there")
+    }
     try Self.checkVersion(of: whole)
     let rank = try countPart(at: whole)
     var fields: [String: Located] = [:]
@@ -78,8 +81,8 @@ extension Loader {
         guard item.raw.kind == .object else { throw item.mismatch(#"an item, such as {"value": 1}"#) }
         let fields = try item.fields(among: ["value", "operators"])
         guard let value = fields["value"] else { throw item.error("an item needs a 'value'", fix: "give it one") }
-        let head = Plan.Head.value(try value.value(), number: index + 1)
-        return Plan(head, try stages(fields["operators"]), label: String(index), rank: rank)
+        let stages = try stages(fields["operators"])
+        return Plan(.value(try value.value(), number: index + 1), stages, label: String(index), rank: rank)
       }
     }
     return .series(of: items, Placement(name: "stream", json: .null, location: stream), rank: rank)
@@ -104,6 +107,9 @@ extension Loader {
     var plans: [Plan] = []
     var isSound = true
     func add(_ element: Located) {
+      if declaredParameters.contains(where: { $0.kind == .string && $0.name == element.raw["$param"]?.string }) {
+        noteIfUnknown(code: element)
+      }
       let added: Void? = attempt(at: element) {
         switch element.raw.kind {
         case .array: try element.elements().forEach(add)

@@ -12,7 +12,9 @@ extension Loader {
     guard let spec = attempt(at: written.atKey, { try operatorSpec(named: name) ?? unknownOperator(name, at: written) })
     else { return [] }
     _ = try countPart(at: element)
-    let site = OperatorSite(loader: self, located: written, arguments: try arguments(for: spec.parameters, written))
+    let arguments = try argumentsSoFar(for: spec.parameters, written)
+    guard arguments.pending.isEmpty || spec.takesPendingArguments else { return [] }
+    let site = OperatorSite(loader: self, located: written, arguments: arguments)
     switch attempt(at: written, { try spec.compile(site) }) {
     case .operators(let list): return try inside((name, name), at: written.atKey) { try stages(list) }
     case .stage(var recipe):
@@ -83,5 +85,6 @@ extension OperatorSpec {
       list.scope.skips = site.located.scope.skips
       return .operators(list)
     }
+    takesPendingArguments = true
   }
 }

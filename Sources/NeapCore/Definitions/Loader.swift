@@ -11,6 +11,8 @@ package struct LoadOptions: Sendable {
   package var from: [String] = []
   /// Keys that belong to whatever holds the definition, such as a test case, and are passed over.
   package var foreignKeys: [String] = []
+  /// Whether the files of `data` arguments must be on this machine's disk.
+  package var looksForData = true
 
   package init(registry: Registry, policy: Policy = .default) { (self.registry, self.policy) = (registry, policy) }
 }
@@ -35,6 +37,8 @@ package final class Loader {
   package private(set) var problems: [DefinitionError.Problem] = []
   /// What keeps a sound definition from running as it is.
   var omissions: [DefinitionError.Problem] = []
+  /// The scripts and definitions that were not read, as a parameter that has not been given names them.
+  var unknownCode: [DefinitionError.Problem] = []
   var declaredParameters: [ParameterDeclaration] = []
   var picks: ArraySlice<String>
   /// The streams that a playground's join takes as its `with`.
@@ -66,7 +70,6 @@ package final class Loader {
       note(error.problems)
     } catch let error as ExpressionProblem {
       note(located.error(error.problem, fix: error.fix).problems)
-    } catch is ParameterPending {
     } catch {
       note(located.error(String(describing: error)).problems)
     }
@@ -84,8 +87,17 @@ package final class Loader {
     }
   }
 
+  /// Notes it if this path of a script or a definition is a parameter that has not been given.
+  func noteIfUnknown(code path: Located) {
+    guard path.isPending, let name = path.raw["$param"]?.string else { return }
+    unknownCode.append(
+      .init(
+        "the file that the parameter '\(name)' names is not known yet, so it cannot go along",
+        fix: "write its path here, or give the parameter a default", at: path))
+  }
+
   /// Thrown when the reasons have been noted already.
-  var alreadyReported: DefinitionError { DefinitionError(problems: []) }
+  package var alreadyReported: DefinitionError { DefinitionError(problems: []) }
 
   /// The registered operator of this name, else one that the resolver finds.
   package func operatorSpec(named name: String) throws -> OperatorSpec? {

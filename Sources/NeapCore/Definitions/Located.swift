@@ -11,6 +11,8 @@ package struct Located: Sendable {
   private var keyOffset: Int?
   /// It stands for a `$param`.
   private(set) var isArgument = false
+  /// It stands for a `$param` that has not been given yet. What is beside it can be loaded, but it cannot.
+  private(set) var isPending = false
   /// It is data from outside, in which `$param` means nothing and whose parts have no places of their own.
   private var isLiteral = false
 
@@ -33,8 +35,9 @@ package struct Located: Sendable {
     return other
   }
 
+  /// Nothing is wrong with what is pending, so its error has no problems.
   package func error(_ message: String, fix: String? = nil) -> DefinitionError {
-    DefinitionError(problems: [.init(message, fix: fix, at: self)])
+    DefinitionError(problems: isPending ? [] : [.init(message, fix: fix, at: self)])
   }
 
   /// The same place, but pointing at the member's key.
@@ -56,7 +59,7 @@ package struct Located: Sendable {
   }
 
   func unresolvedMembers() throws -> [(key: String, value: Located)] {
-    guard raw.kind == .object else { throw mismatch("an object") }
+    guard raw.kind == .object, !isPending else { throw mismatch("an object") }
     var keys: Set<[UInt8]> = []
     return try raw.parts.map { member in
       let key = member.key
@@ -97,7 +100,10 @@ package struct Located: Sendable {
       (argument.path, argument.isArgument) = (path, true)
       return argument
     case .absent: return nil
-    case .pending: throw ParameterPending()
+    case .pending:
+      var pending = self
+      (pending.isPending, pending.isArgument) = (true, true)
+      return pending
     case nil:
       throw unknown(
         "parameter", name, among: scope.bindings.byName.keys.sorted(), otherwise: "declare it in 'parameters'")

@@ -24,6 +24,7 @@ package struct Scope: Sendable {
     convenience init(_ declarations: [ParameterDeclaration], given arguments: Arguments) {
       var byName: [String: Binding] = [:]
       for declaration in declarations { byName[declaration.name] = .absent }
+      for name in arguments.pending.keys { byName[name] = .pending }
       for entry in arguments.entries { byName[entry.declaration.name] = .given(entry.located) }
       self.init(byName, arguments: arguments)
     }
@@ -52,6 +53,3 @@ package struct Scope: Sendable {
   package var fileName: String? { home.fileName }
   var text: SourceText? { home.text }
 }
-
-/// Stops the loading of whatever uses a parameter that has not been given yet. It is no problem of the definition.
-struct ParameterPending: Error {}

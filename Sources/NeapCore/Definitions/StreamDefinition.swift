@@ -11,6 +11,8 @@ public struct StreamDefinition: Sendable {
   package let parameters: [ParameterDeclaration]
   /// The operators that it uses and that are not registered.
   let packOperators: [String: OperatorSpec]
+  /// Why its resources are not all the code that it needs.
+  package private(set) var unknownCode: [DefinitionError.Problem] = []
   private let compiled: Result<Plan, DefinitionError>
 
   /// Loads a definition from a file. Its paths are relative to that file.
@@ -81,6 +83,7 @@ public struct StreamDefinition: Sendable {
     resolver = loader.resolver
     packOperators = loader.resolved
     parameters = loader.declaredParameters
+    unknownCode = loader.unknownCode
     compiled = loader.omissions.isEmpty ? .success(plan) : .failure(DefinitionError(problems: loader.omissions))
   }
 

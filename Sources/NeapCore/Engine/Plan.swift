@@ -153,6 +153,8 @@ package struct StageTraits: OptionSet, Sendable {
   package static let startsChildrenOnce = StageTraits(rawValue: 128)
   /// It can take the state of a stage that had other pipelines.
   package static let adaptsToSubplans = StageTraits(rawValue: 64)
+  /// The stream may go on after its upstream has failed.
+  package static let recovers = StageTraits(rawValue: 256)
 }
 
 package final class SourcePlan: PlanPart, @unchecked Sendable {
@@ -198,6 +200,8 @@ package struct SourceRecipe: Sendable {
   package let make: @Sendable () throws -> any Source
   /// Used instead in a run that `follows`.
   package var makeFollowing: (@Sendable () throws -> any Source)?
+  /// Throws if a source that is not followed would fail at once, as for a missing file. It opens nothing.
+  package var check: (@Sendable () throws -> Void)?
 
   package init(
     _ liveness: Liveness = .recorded, canRestart: Bool = true, make: @escaping @Sendable () throws -> any Source

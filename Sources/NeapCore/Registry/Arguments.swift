@@ -14,6 +14,8 @@ public struct Arguments: Sendable {
 
   /// Those that were given or have a default, in the order declared, but last an expression that looks at the others.
   package var entries: [Entry] = []
+  /// Those that need a parameter of the definition that has not been given yet, by name.
+  package var pending: [String: Located] = [:]
 
   /// The argument for a parameter, which must be one of the spec's.
   public subscript<Argument>(parameter: Parameter<Argument>) -> Argument {

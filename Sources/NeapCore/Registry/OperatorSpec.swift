@@ -19,6 +19,8 @@ public struct OperatorSpec: Sendable {
   package let parameters: [ParameterDeclaration]
   /// The rest of its entry in the reference, in Markdown.
   package var details = ""
+  /// It is compiled even while some arguments are pending, so that all the code that it needs is read.
+  package var takesPendingArguments = false
   package let compile: @Sendable (OperatorSite) throws -> Expansion
 
   /// Declares an operator.
@@ -73,6 +75,10 @@ package struct OperatorSite {
   /// The arguments as they are written.
   package let located: Located
   package let arguments: Arguments
+
+  package init(loader: Loader, located: Located, arguments: Arguments) {
+    (self.loader, self.located, self.arguments) = (loader, located, arguments)
+  }
 }
 
 /// What an operator comes to in a plan.

@@ -20,8 +20,9 @@ package struct Folder: Sendable {
   private var hosts: [String]?
   /// No policy can widen it.
   private var isConfined = false
-  /// For a folder in memory: what decides on the data that it does not hold, which is then looked for on disk.
-  private var diskPolicy: Policy?
+  /// For a folder in memory: what decides on the data that it does not hold, which is then looked for on disk,
+  /// and the folder among its files that the current folder stands for.
+  private var disk: (policy: Policy, home: String)?
 
   /// A definition's own folder. With no path, relative paths start at the current folder, which earns no trust by it.
   package init(path: String?, policy: Policy, resources: Resources = Resources()) {
@@ -35,9 +36,9 @@ package struct Folder: Sendable {
   }
 
   /// The files that came with a definition from elsewhere. Its code is among them or nowhere. Other data is on this
-  /// machine, relative to the current folder, and like hosts is within reach only as far as the policy says.
-  package init(shipped files: [String: [UInt8]], policy: Policy) {
-    (path, resources, memory, diskPolicy) = ("", Resources(), files, policy)
+  /// machine, where the current folder stands for `home`. Like hosts, it is within reach only as the policy says.
+  package init(shipped files: [String: [UInt8]], home: String, policy: Policy) {
+    (path, resources, memory, disk) = ("", Resources(), files, (policy, home))
     hosts = Folder(path: nil, policy: policy).hosts
   }
 
@@ -55,7 +56,7 @@ package struct Folder: Sendable {
     (resources, memory, roots, hosts, isConfined) = (
       other.resources, other.memory, other.roots, other.hosts, other.isConfined
     )
-    diskPolicy = other.diskPolicy
+    disk = other.disk
   }
 
   /// What a script here may reach: its pack if it is in one, else no more than this folder.
@@ -81,8 +82,9 @@ package struct Folder: Sendable {
     guard !relative.isEmpty, !relative.utf8.contains(0) else {
       throw StreamFailure(.file, "\(Value(relative)) is no path")
     }
-    if let diskPolicy, use == .data, isAbsolute || memory?[String(resolved(joined).dropFirst())] == nil {
-      return try Folder(path: nil, policy: diskPolicy, resources: resources).file(relative, for: use)
+    if let disk, use == .data, isAbsolute || memory?[String(resolved(joined).dropFirst())] == nil {
+      let local = ((isAbsolute ? [] : steps(from: disk.home)) + [relative]).joined(separator: "/")
+      return try Folder(path: nil, policy: disk.policy, resources: resources).file(local, for: use)
     }
     guard allows(joined, for: use) else {
       let rule =
@@ -113,6 +115,13 @@ package struct Folder: Sendable {
   package static func parentPath(of file: String) -> String {
     guard let slash = file.utf8.lastIndex(of: UInt8(ascii: "/")) else { return "" }
     return slash == file.startIndex ? "/" : String(file[..<slash])
+  }
+
+  /// The way here from another folder in memory.
+  private func steps(from other: String) -> [String] {
+    let (start, end) = (pathComponents(other), pathComponents(path))
+    let shared = zip(start, end).prefix { $0 == $1 }.count
+    return start.dropFirst(shared).map { _ in ".." } + end.dropFirst(shared)
   }
 
   private func allows(_ path: String, for use: Use) -> Bool {

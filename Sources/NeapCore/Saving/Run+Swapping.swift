@@ -8,8 +8,9 @@ extension Run {
   /// A run of another plan that takes over this one's sources and state, between two records. This one is cancelled.
   ///
   /// - Throws: If held values would be lost, records would be read twice, state cannot be carried over, or a new stage
-  ///   cannot start. This run is then as it was.
+  ///   or source cannot start. This run is then as it was.
   package func swapped(to plan: Plan, policy: Policy? = nil) throws -> Run {
+    try checkSources(of: plan, besides: self.plan.vitalSources)
     var options = options
     options.policy = policy ?? options.policy
     var handovers: [Handover] = []

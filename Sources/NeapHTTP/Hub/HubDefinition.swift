@@ -17,7 +17,9 @@ public struct HubDefinition: Sendable {
   fileprivate let standing: HubFollower.Standing
   fileprivate let log: @Sendable (LogMessage) -> Void
 
-  /// Loads the newest revision. If the hub is down, or that does not load, it takes the last one that ran.
+  /// Loads the newest revision. If the hub is down, or that does not load or start, it takes the last one that ran.
+  ///
+  /// To see whether a new revision starts, its operators are started once on no input.
   ///
   /// - Parameters:
   ///   - url: Such as `https://hub.example.com/v1/definitions/tides`.
@@ -28,7 +30,7 @@ public struct HubDefinition: Sendable {
   ///   - cacheFolder: Where the last revision that ran is kept. Without one, starting needs the hub.
   ///   - clientName: What the hub calls this client, if not by its machine and process.
   ///   - onLog: Hears of each swap and refusal, and when the hub goes or comes back. It is called on any thread.
-  /// - Throws: A `StreamFailure` if there is no revision to be had, or a `DefinitionError` if none loads.
+  /// - Throws: A `StreamFailure` if there is no revision to be had or none starts, or a `DefinitionError` if none loads.
   public init(
     url: URL, token: String, registry: Registry, policy: Policy = .default, parameters: [String: Value] = [:],
     cacheFolder: URL? = nil, clientName: String? = nil, onLog: @escaping @Sendable (LogMessage) -> Void = { _ in }
@@ -38,9 +40,23 @@ public struct HubDefinition: Sendable {
     settings = HubFollower.Settings(
       url: url.absoluteString, token: token, options: options, cacheFolder: cacheFolder?.path, name: clientName)
     let follower = try HubFollower(settings, log: onLog)
-    definition = try await follower.onThread { try $0.first(fallsBack: true) }
+    definition = try await follower.onThread { try $0.first(fallsBack: true, launch: Self.tried) }
     (standing, log) = (follower.standing, onLog)
   }
+
+  private static func tried(_ definition: StreamDefinition, isNew: Bool) throws -> StreamDefinition {
+    guard isNew else { return definition }
+    let plan = try definition.plan().onMainInput
+    var options = RunOptions(clock: .virtual)
+    (options.policy, options.log) = (definition.context.options.policy, { _ in })
+    for name in plan.inputNames { options.inputs[name] = SourceRecipe { NoInput() } }
+    try Run(plan, options: options).checkStart()
+    return definition
+  }
+}
+
+private struct NoInput: Source {
+  func next(_ run: inout SourceContext) -> SourceAnswer { .idle }
 }
 
 extension StreamValues {

@@ -48,10 +48,14 @@ package final class HubFollower: @unchecked Sendable {
 
   // MARK: Starting
 
-  /// The newest revision, or the cached one if the hub is down.
+  /// Starts the newest revision, or the cached one if the hub is down.
   ///
-  /// - Parameter fallsBack: Whether the cached one also stands in for a newer one that does not load.
-  package func first(fallsBack: Bool) throws -> StreamDefinition {
+  /// - Parameters:
+  ///   - fallsBack: Whether the cached one also stands in for a newer one that does not load or start.
+  ///   - launch: Throws if a revision cannot start. It is told if that is not the cached one, which has started before.
+  package func first<Started>(fallsBack: Bool, launch: (StreamDefinition, _ isNew: Bool) throws -> Started) throws
+    -> Started
+  {
     let cached = cache?.read()
     var newest: HubRevision?
     do {
@@ -62,16 +66,18 @@ package final class HubFollower: @unchecked Sendable {
       standing.isHubDown = true
     }
     do {
-      return try start(with: newest ?? cached)
+      return try launch(load(newest ?? cached), newest != nil)
     } catch {
       refuseFirst(because: error)
-      guard fallsBack, let newest, let cached, let definition = try? start(with: cached) else { throw error }
-      warn("revision \(newest.number) does not load, so revision \(cached.number) from the cache runs:\n\(error)")
-      return definition
+      guard fallsBack, let newest, let cached,
+        case .success(let started) = Result(catching: { try launch(load(cached), false) })
+      else { throw error }
+      warn("revision \(newest.number) does not start, so revision \(cached.number) from the cache runs:\n\(error)")
+      return started
     }
   }
 
-  private func start(with revision: HubRevision?) throws -> StreamDefinition {
+  private func load(_ revision: HubRevision?) throws -> StreamDefinition {
     guard let revision else { throw StreamFailure(.invalidResponse, "the hub sent no revision") }
     standing.running = revision
     return try revision.load(options: settings.options)
@@ -84,8 +90,8 @@ package final class HubFollower: @unchecked Sendable {
   }
 
   /// The run could not begin.
-  package func refuseFirst(because reason: any Error) {
-    standing.refused = standing.refused ?? standing.running.map { ($0, String(describing: reason)) }
+  private func refuseFirst(because reason: any Error) {
+    standing.refused = standing.running.map { ($0, String(describing: reason)) }
     standing.running = nil
     reportBriefly()
   }
@@ -95,6 +101,7 @@ package final class HubFollower: @unchecked Sendable {
   /// Offers each later revision, or why it does not load, until `stop`. An offer that throws is a refusal.
   package func follow(offer: (_ number: Int, Result<StreamDefinition, any Error>) throws -> Void) {
     var pause = Self.pauses.first
+    var lastStatus: Int?
     while !isStopped {
       do {
         let revision = try nextRevision()
@@ -102,8 +109,10 @@ package final class HubFollower: @unchecked Sendable {
         if let revision { consider(revision, offer) } else { rest(upTo: pause) }
       } catch {
         guard !isStopped else { return }
-        if !standing.isHubDown { warn("\(error.failure); revision \(standing.revision) runs on meanwhile") }
-        standing.isHubDown = true
+        if !standing.isHubDown || error.status != lastStatus {
+          warn("\(error.failure); revision \(standing.revision) runs on meanwhile")
+        }
+        (standing.isHubDown, lastStatus) = (true, error.status)
         rest(upTo: pause)
         pause = min(2 * pause, Self.pauses.longest)
       }
@@ -119,6 +128,13 @@ package final class HubFollower: @unchecked Sendable {
     stopping.withLock { $0 = true }
     stopped.wake()
     link.cancel()
+  }
+
+  /// Stops, and tells the hub that the run of a revision has failed.
+  package func stop(because reason: any Error, in revision: Int) {
+    stop()
+    let last = status(running: nil, refused: (revision, "the run failed: \(reason)"))
+    try? HubLink(url: settings.url, token: settings.token).report(last, as: id, timeout: 2)
   }
 
   private var isStopped: Bool { stopping.withLock { $0 } }
@@ -159,13 +175,17 @@ package final class HubFollower: @unchecked Sendable {
   }
 
   private var status: Value {
-    let refusal = standing.refused.map { revision, reason -> Value in
-      ["revision": Value(revision.number), "reason": Value(String(reason.unicodeScalars.prefix(2000)))]
+    status(running: standing.running?.number, refused: standing.refused.map { ($0.revision.number, $0.reason) })
+  }
+
+  private func status(running: Int?, refused: (revision: Int, reason: String)?) -> Value {
+    let refusal = refused.map { revision, reason -> Value in
+      ["revision": Value(revision), "reason": Value(String(reason.unicodeScalars.prefix(2000)))]
     }
     let name = settings.name ?? "\(ProcessInfo.processInfo.hostName):\(getpid())"
     return [
       "name": Value(String(name.unicodeScalars.prefix(200))),
-      "running": standing.running.map { Value($0.number) } ?? .null, "refused": refusal ?? .null,
+      "running": running.map { Value($0) } ?? .null, "refused": refusal ?? .null,
     ]
   }
 

@@ -12,18 +12,27 @@ struct HTTPAddress: Sendable, CustomStringConvertible {
   init(_ text: String) throws(StreamFailure) {
     if let failure = nc_load() { throw StreamFailure(.transport, String(cString: failure)) }
     guard Self.isSpelled(by: text), !text.utf8.contains(0) else {
-      throw StreamFailure(.transport, "\(Value(text).excerpt) is no http:// or https:// URL")
+      throw StreamFailure(.transport, "\(Self.quoted(text)) is no http:// or https:// URL")
     }
     var parts = nc_url()
     defer { nc_url_free(&parts) }
     if let fault = nc_url_parse(text, &parts) {
-      throw StreamFailure(.transport, "\(Value(text).excerpt) is no URL: \(String(cString: fault).lowercased())")
+      throw StreamFailure(.transport, "\(Self.quoted(text)) is no URL: \(String(cString: fault).lowercased())")
     }
     self.text = text
     isSecure = String(cString: parts.scheme) == "https"
     host = String(cString: parts.host).lowercased()
     port = Int(String(cString: parts.port)) ?? 0
     path = String(cString: parts.path)
+  }
+
+  /// A text that is no good URL, without whatever may be its password or its query.
+  private static func quoted(_ text: String) -> String {
+    let scheme = text.prefix(while: \.isLetter) + "://"
+    let head = text.hasPrefix(scheme) ? scheme : ""
+    let start = text.lastIndex(of: "@").map(text.index(after:)) ?? text.index(text.startIndex, offsetBy: head.count)
+    let end = text.firstIndex { "?#".contains($0) } ?? text.endIndex
+    return Value(String(head + (start <= end ? text[start..<end] : "…"))).excerpt
   }
 
   /// Whether the text starts as one does. It does not need libcurl.

@@ -16,6 +16,12 @@ extension SourceRecipe {
     var recipe = SourceRecipe(options.follows ? .followed : .recorded, canRestart: canRestart) {
       source(follows: options.follows)
     }
+    recipe.check = {
+      for path in paths where path != "-" {
+        guard access(path, R_OK) == 0 else { throw SystemError("cannot read \(path)") }
+        guard access(path + "/", F_OK) != 0 else { throw SystemError("cannot read \(path)", code: EISDIR) }
+      }
+    }
     recipe.makeFollowing = { source(follows: true) }
     return recipe
   }

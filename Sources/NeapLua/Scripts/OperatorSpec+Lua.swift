@@ -13,7 +13,7 @@ extension OperatorSpec {
     let file = Parameter<File?>("script", as: .scriptFile, summary: "The path of a Lua script.")
     let code = Parameter<String?>("code", summary: "The script itself, instead of a path.")
     let with = Parameter<Value?>("with", as: .object, summary: "Arguments for the parameters that the script declares.")
-    return OperatorSpec(
+    var spec = OperatorSpec(
       name: "lua", summary: "Runs an operator that is written in Lua.",
       details: "[Scripts](scripts.md) says what a script can do.",
       declarations: [file.declaration, code.declaration, with.declaration],
@@ -25,11 +25,15 @@ extension OperatorSpec {
       case (nil, let text?):
         let place = site.arguments.entry(code)?.located ?? site.located
         script = try Script(Array(text.utf8), named: "code", at: place, loader: site.loader)
+      case (nil, nil) where site.arguments.pending.keys.contains { $0 != with.declaration.name }:
+        throw site.loader.alreadyReported
       default: throw site.located.atKey.error("'lua' takes either 'script' or 'code'", fix: "give one of the two")
       }
-      let written = site.arguments.entry(with)?.located ?? site.located.replacing([:])
-      let arguments = try site.loader.arguments(for: script.parameters, written)
+      let written = site.arguments.entry(with)?.located ?? site.arguments.pending[with.declaration.name]
+      let arguments = try site.loader.arguments(for: script.parameters, written ?? site.located.replacing([:]))
       return try ScriptOperator(script, arguments: arguments, loader: site.loader).expansion
     }
+    spec.takesPendingArguments = true
+    return spec
   }
 }

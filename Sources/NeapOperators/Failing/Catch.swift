@@ -8,7 +8,7 @@ struct Catch: NestingStage, EngineKeptStage {
       #"{"modulus": 2}, {"catch": {"with": {"source": {"sequence": [8, 9]}}}}"#, from: #"[3, "x", 4]"#, to: "[1, 8, 9]")
   ) { site in
     let fallback = site.arguments[Streams.parameter].inTurn
-    return .stage(StageRecipe(.startsChildrenOnce, subplans: [fallback]) { Catch(fallback: fallback) })
+    return .stage(StageRecipe([.startsChildrenOnce, .recovers], subplans: [fallback]) { Catch(fallback: fallback) })
   }
 
   let fallback: Plan

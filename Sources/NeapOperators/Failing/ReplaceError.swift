@@ -5,7 +5,7 @@ struct ReplaceError: EngineKeptStage {
 
   static let spec = OperatorSpec(
     name: "replaceError", summary: "Emits a value in place of a failure, and finishes.", parameters: [value],
-    traits: [],
+    traits: .recovers,
     example: Example(#"{"modulus": 2}, {"replaceError": -1}"#, from: #"[3, "x", 4]"#, to: "[1, -1]")
   ) { ReplaceError(replacement: $0[value]) }
 

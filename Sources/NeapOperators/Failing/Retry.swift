@@ -7,7 +7,7 @@ struct Retry: CountingStage {
   static let spec = OperatorSpec(
     name: "retry", summary: "Starts all that is before it again after a failure.",
     details: "An input that cannot start again, such as a pipe or a group's, is refused before the run.",
-    parameters: [count, seconds], traits: .restartsUpstream,
+    parameters: [count, seconds], traits: [.restartsUpstream, .recovers],
     example: Example(#"{"modulus": 2}, {"retry": 1}, {"replaceError": -1}"#, from: #"[3, "x"]"#, to: "[1, 1, -1]")
   ) { Retry(limit: $0[count], pause: $0[seconds]) }
 

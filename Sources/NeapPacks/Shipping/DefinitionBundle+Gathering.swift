@@ -12,6 +12,8 @@ extension DefinitionBundle {
     gathering definition: StreamDefinition, and others: [StreamDefinition] = [],
     data: (_ path: String) -> Bool = { _ in false }
   ) throws {
+    let unknown = ([definition] + others).flatMap(\.unknownCode)
+    guard unknown.isEmpty else { throw DefinitionError(problems: unknown) }
     let (context, packs) = (definition.context, ([definition] + others).flatMap(\.packs))
     let home = Self.absolute(context.folder.path)
     let main = context.fileName.map(Self.absolute) ?? home + [Self.defaultPath]

@@ -33,16 +33,18 @@ package struct DefinitionBundle: Sendable {
     return try StreamDefinition(Located(contentsOf: file), identity: file.identity, options: options)
   }
 
-  /// All that is wrong with the definition, or with each in an array of them.
+  /// All that is wrong with the definition, or with each in an array of them. Data on disk is each client's own affair.
   package func problems(options: LoadOptions) throws -> [DefinitionError.Problem] {
-    let (file, options) = try opened(with: options)
+    var (file, options) = try opened(with: options)
+    options.looksForData = false
     return StreamDefinition.problems(in: file, options: options)
   }
 
   private func opened(with options: LoadOptions) throws -> (File, LoadOptions) {
     var options = options
     options.registry.packSearch.places.insert(.besideDefinition, at: 0)
-    return (try Folder(shipped: files, policy: options.policy).file(path, for: .code), options)
+    let folder = Folder(shipped: files, home: Folder.parentPath(of: path), policy: options.policy)
+    return (try folder.file(path, for: .code), options)
   }
 
   // MARK: As a folder
@@ -60,9 +62,14 @@ package struct DefinitionBundle: Sendable {
 
   /// Reads what `json()` gives, and passes over other keys.
   package init(json: Value) throws(DefinitionError) {
-    guard json["format"] == Value(Self.format) else {
-      let found = json["format"].map { "has the format \($0.excerpt)" } ?? "has no 'format'"
-      throw DefinitionError("the bundle \(found), but this version of Neap knows only the format \(Self.format)")
+    guard let format = json["format"] else {
+      throw DefinitionError(
+        "this is no bundle, as it has no 'format'",
+        fix: #"write {"format": 1, "definition": "the definition, as a text"}, or use 'neap push'"#)
+    }
+    guard format == Value(Self.format) else {
+      throw DefinitionError(
+        "the bundle has the format \(format.excerpt), but this version of Neap knows only the format \(Self.format)")
     }
     guard let text = json["definition"]?.string, let path = (json["path"] ?? Value(Self.defaultPath)).string,
       let members = (json["files"] ?? [:]).members

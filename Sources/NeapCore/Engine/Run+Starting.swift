@@ -1,0 +1,33 @@
+// Finding out that a run cannot start, while another can still take its place.
+extension Run {
+  /// Starts the stages, and pulls no input.
+  ///
+  /// - Throws: If a source would not open, or a stage fails. A run that is not swappable gives its values first.
+  package func checkStart() throws {
+    try checkSources(of: plan)
+    settle()
+    if let failure = ending?.failure, outbox.isEmpty || options.isSwappable { throw failure }
+  }
+
+  /// Checks the definition's own sources whose failure would end the run, however late they are opened. Those that are
+  /// known may be open already, and so need their files no more.
+  func checkSources(of plan: Plan, besides known: [SourcePlan] = []) throws {
+    for part in plan.vitalSources {
+      guard case .own(let recipe) = part.supply, !options.follows, recipe.liveness != .followed,
+        !known.contains(where: { $0.placement.json == part.placement.json })
+      else { continue }
+      do { try recipe.check?() } catch { throw StreamFailure(error, as: .file) }
+    }
+  }
+}
+
+extension Plan {
+  /// The sources, at any depth, that have no stage after them that recovers from a failure.
+  var vitalSources: [SourcePlan] {
+    let guardian = stages.lastIndex { $0.traits.contains(.recovers) }
+    let inner = stages[(guardian ?? 0)...].flatMap(\.subplans).flatMap(\.vitalSources)
+    guard guardian == nil, let source else { return inner }
+    if case .stream(let plan) = source.supply { return plan.vitalSources + inner }
+    return [source] + inner
+  }
+}
