@@ -115,7 +115,7 @@ def test_malformed_requests_say_what_is_wrong(hub):
     for method, path, body, status, message in [
         ("PUT", TIDES, b"{", 400, "not JSON"),
         ("PUT", TIDES, [], 400, "JSON object"),
-        ("PUT", TIDES, {"operators": []}, 400, "no 'format'"),
+        ("PUT", TIDES, {"operators": []}, 400, "no 'format'; write {"),
         ("PUT", TIDES, adding(1, format=2), 400, "the format 2"),
         ("PUT", TIDES, {"format": 1}, 400, "'definition'"),
         ("PUT", TIDES, adding(1, message=1), 400, "'message'"),

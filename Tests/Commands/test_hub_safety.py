@@ -1,12 +1,13 @@
 """Whom the hub serves, and whom it turns away."""
 
 import socket
+import subprocess
 from contextlib import ExitStack, suppress
 from select import select
 
 import pytest
 from certificates import make_certificate
-from hubs import answer, bundle, eventually
+from hubs import Hub, answer, bundle, eventually
 
 TIDES = "/v1/definitions/tides"
 
@@ -136,3 +137,41 @@ def test_tls(hub, neap, tmp_path):
     assert neap("run", hub.url + TIDES).stdout == "7\n"
     hub.kill()
     assert "belong together" in hub.command("--port", "0", "--certificate", certificate, status=1).stderr
+
+
+def waiting_for_map(hub, token):
+    etag = hub("GET", "/v1/definitions/map").headers["ETag"]
+    headers = {"If-None-Match": etag, "Authorization": f"Bearer {token}"}
+    connection = hub.send("GET", "/v1/definitions/map?wait=60", headers=headers)
+    assert select([connection.sock], [], [], 0.3)[0] == []
+    return connection
+
+
+def test_a_token_that_is_revoked_during_a_wait_gets_no_revision(hub):
+    token = hub.command("token", "read").stdout.strip()
+    revoked, good = waiting_for_map(hub, token), waiting_for_map(hub, hub.token)
+    hub.command("revoke", stdin=token)
+    hub.save("map", bundle([]))
+    answer(revoked, 401)
+    answer(good, 200)
+
+
+def test_a_client_that_hangs_up_during_a_wait_frees_its_connection(hub):
+    def is_served():
+        with suppress(ConnectionError):
+            return hub("GET", "/v1/token")
+
+    hub.restart("--connections", "3")
+    first, second = waiting_for_map(hub, hub.token), waiting_for_map(hub, hub.token)
+    for connection in [first, second, waiting_for_map(hub, hub.token)]:
+        connection.close()
+    eventually(is_served, seconds=10)
+
+
+def test_mistakes_in_the_token_commands_are_named(hub, tmp_path):
+    mistyped = Hub(hub.program, tmp_path / "typo")
+    assert "no hub in" in mistyped.command("revoke", stdin=hub.token, status=2).stderr
+    assert not mistyped.data.exists()
+    assert "no hub in" in mistyped.command("token", "read").stderr
+    words = [hub.program, "--data", hub.data, "token", "read"]
+    assert "must come before" in subprocess.run(words, capture_output=True, text=True, check=False).stderr

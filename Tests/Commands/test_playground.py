@@ -294,3 +294,52 @@ def test_a_joined_stream_is_edited_in_its_operator(play):
         page.evaluate("scrollTo(0, 0)")
         page.mouse.click(1200, 30)
         page.screenshot(path=path)
+
+
+def test_parameters_are_set_beside_the_sample(play):
+    source = {"poll": {"url": play.hub.url, "seconds": 1, "headers": {"A": {"$param": NASTY}}}}
+    parameters = [{"name": NASTY, "type": "string"}, {"name": "by", "type": "number"}]
+    definition = {"parameters": parameters, "source": source, "operators": [{"map": "value * params.by"}]}
+    play.hub.save("map", bundle(definition))
+    page = play.open("map")
+    play.field("Sample input").fill("2")
+    expect(page.locator("#problems")).to_contain_text("set it under Sample input")
+    play.field(NASTY).fill("x")
+    play.field("by").press_sequentially("21", delay=300)
+    play.shows(42)
+
+
+def test_comments_move_with_their_operator(play):
+    first, second = '// above\n  {"map": "value * 2"}%s // beside', '{"prefix": 1}%s'
+    text = '{"source": {"just": 1}, "operators": [\n  %s\n  %s\n]}'
+    play.hub.save("map", bundle(text % (first % ",", second % "")))
+    play.open("map")
+    play.press("Move prefix up")
+    assert play.source() == text % (second % ",", first % "")
+
+
+def test_the_list_follows_the_hub_and_an_unknown_name_is_told(play):
+    page = play.page
+    page.goto(f"{play.hub.url}/#nosuch")
+    play.answer(play.hub.token)
+    expect(page.locator("#notice")).to_contain_text("nosuch")
+    expect(page).to_have_url(re.compile("#merge$"))
+    play.hub.save("later", bundle([]))
+    page.get_by_role("link", name="zip").click()
+    expect(page.get_by_role("link", name="later")).to_be_visible()
+
+
+def test_a_roll_back_asks_about_edits(play):
+    play.hub.save("map", bundle({"source": {"just": 1}}))
+    page = play.open("map")
+    play.add("count")
+    play.tab("History")
+    play.press("Roll back to revision 1")
+    play.press("Discard")
+    play.press("Roll back")
+    expect(page.locator("#state")).to_have_text("revision 3")
+
+
+def test_a_wide_diagram_shows_its_end(play):
+    play.page.set_viewport_size({"width": 1280, "height": 800})
+    expect(play.open("histogram").locator(".marble").last).to_be_in_viewport(ratio=0.99)

@@ -3,6 +3,7 @@
 import json
 import select
 import socket
+from pathlib import Path
 
 import pytest
 from conftest import ROOT
@@ -60,7 +61,8 @@ def test_every_built_in_starts_with_arguments_that_load(hub):
     operators = described(hub("GET", "/v1/registry").json, "Registry")["operators"]
     assert {"map", "lua", "stats.ewma"} <= {entry["name"] for entry in operators}
     starters = [json.loads(entry["starter"]) for entry in operators if entry["topic"] != "From packs"]
-    assert preview(hub, {"stream": [], "operators": starters})["problems"] == []
+    answer = preview(hub, {"stream": [], "operators": starters})
+    assert "diagram" in answer, answer["problems"]
 
 
 def test_a_sample_takes_the_place_of_the_input(hub):
@@ -111,10 +113,33 @@ def test_a_preview_meets_its_time_limit(hub):
     assert "time limit of 3 seconds" in hub("POST", "/v1/preview", document, status=422).json["error"]
 
 
-@pytest.mark.parametrize("body", [b"[", {}, bundle([], sample=1), bundle([], {"../a.lua": ""})])
+@pytest.mark.parametrize(
+    "body", [b"[", {}, bundle([], sample=1), bundle([], parameters={"a": 1}), bundle([], {"../a.lua": ""})]
+)
 def test_a_malformed_request_is_refused(hub, body):
     hub("POST", "/v1/preview", body, status=400)
 
 
 def test_a_preview_needs_a_token(hub):
     hub("POST", "/v1/preview", bundle([]), {"Authorization": None}, status=401)
+
+
+def test_an_expression_fails_at_its_operator(hub):
+    [problem] = preview(hub, '{"operators": [{"first": {}},\n{"map": "value.a.b"}]}', sample="1")["problems"]
+    assert (problem["file"], problem["line"], problem["path"]) == ("definition.json", 2, "operators[1]")
+
+
+def test_a_sample_does_not_stand_for_a_table(hub):
+    lookup = {"records.lookup": {"table": "c.csv", "key": "value.a"}}
+    definition = {"source": {"file": "in.jsonl"}, "operators": [lookup]}
+    [problem] = preview(hub, definition, sample='{"a": 1}')["problems"]
+    assert problem["message"] == 'a preview cannot read the table "c.csv"'
+    own = preview(hub, definition, {"c.csv": "a,b\n1,2\n"}, sample='{"a": 1}')
+    lookup["records.lookup"]["table"] = {"sequence": [{"a": 1, "b": 2}]}
+    assert output(own) == output(preview(hub, definition, sample='{"a": 1}')) == [{"a": 1, "b": 2}]
+
+
+def test_a_large_request_is_read_by_the_child_only(hub):
+    hub("POST", "/v1/preview", b'{"format":1,"definition":"{}","x":[' + b"0," * 8_000_000 + b"0]}", status=None)
+    status = Path(f"/proc/{hub.process.pid}/status").read_text()
+    assert int(status.partition("VmHWM:")[2].split()[0]) < 150 * 1024

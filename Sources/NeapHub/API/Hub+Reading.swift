@@ -23,7 +23,7 @@ extension Hub {
     let entry = try newest(for: request)
     let response = try answer(request, with: entry)
     guard response.status == 304, seconds > 0 else { return reply.send(response) }
-    waiters.add(reply, having: entry, seconds: seconds)
+    waiters.add(request, reply, having: entry, seconds: seconds)
     // A revision that was stored meanwhile has been announced to the others only.
     if case let latest = try newest(for: request), latest.number > entry.number {
       reply.send(try documents.response(for: latest, in: store))

@@ -18,10 +18,10 @@ extension Hub {
     do {
       bundle = try DefinitionBundle(json: json).json()
     } catch {
-      throw Refusal(400, String(describing: error))
+      throw Refusal(malformed: error)
     }
     try checkPrecondition(of: request, against: store.history(of: name, count: 1).first)
-    let problems = try ChildJob.check.run(on: bundle)
+    let problems = try ChildJob.check.run(on: bundle.withJSON(Array.init))
     guard problems == [] else { throw Refusal(422, "the definition does not load", problems: problems) }
     return try publish(bundle.description, message: message, for: request)
   }
@@ -37,7 +37,11 @@ extension Hub {
     let (entry, isNew) = try store.add(bundle, to: request.name(), message: message) {
       try checkPrecondition(of: request, against: $0)
     }
-    if isNew { waiters.announce(entry, with: try documents.response(for: entry, in: store)) }
+    if isNew {
+      waiters.announce(entry, with: try documents.response(for: entry, in: store)) {
+        (try? store.access(of: $0)) != nil
+      }
+    }
     return Response(isNew ? 201 : 200, json: entry.json, etag: entry.etag)
   }
 

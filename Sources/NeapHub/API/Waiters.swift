@@ -4,27 +4,40 @@ import NeapSystem
 final class Waiters: Sendable {
   private struct Waiter {
     let reply: Reply
+    let token: String
+    let socket: Int32
     let known: Entry
     let deadline: Int64
+
+    /// A client that waits sends nothing, so all that there can be to read is that it has gone.
+    var hasHungUp: Bool {
+      var watch = pollfd(fd: socket, events: Int16(POLLIN), revents: 0)
+      return poll(&watch, 1, 0) > 0
+    }
   }
 
   private let waiting = Locked<[Waiter]>([])
 
-  func add(_ reply: Reply, having known: Entry, seconds: Int) {
+  func add(_ request: Request, _ reply: Reply, having known: Entry, seconds: Int) {
     let deadline = SystemClock.monotonic + Int64(seconds) * 1_000_000_000
-    waiting.withLock { $0.append(Waiter(reply: reply, known: known, deadline: deadline)) }
+    let waiter = Waiter(
+      reply: reply, token: request.token ?? "", socket: request.socket, known: known, deadline: deadline)
+    waiting.withLock { $0.append(waiter) }
   }
 
-  func announce(_ entry: Entry, with response: Response) {
-    for waiter in take({ $0.known.name == entry.name && $0.known.number < entry.number }) {
-      waiter.reply.send(response)
+  /// Sends a revision to those who wait for it, unless their token has been revoked meanwhile.
+  func announce(_ entry: Entry, with response: Response, isGood: (_ token: String) -> Bool) {
+    let due = take { $0.known.name == entry.name && $0.known.number < entry.number }
+    for (token, waiters) in Dictionary(grouping: due, by: \.token) {
+      let response = isGood(token) ? response : Response(Refusal.unauthorised())
+      for waiter in waiters { waiter.reply.send(response) }
     }
   }
 
-  /// Tells those whose time is up that nothing has changed.
+  /// Tells those whose time is up that nothing has changed, and frees the connections of those who have gone.
   func releaseOverdue() {
     let now = SystemClock.monotonic
-    for waiter in take({ $0.deadline <= now || $0.reply.isSent }) {
+    for waiter in take({ $0.deadline <= now || $0.reply.isSent || $0.hasHungUp }) {
       waiter.reply.send(Response(304, etag: waiter.known.etag))
     }
   }

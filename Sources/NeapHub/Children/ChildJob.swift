@@ -21,12 +21,13 @@ struct ChildJob: Sendable {
 
   /// Has a child do the job, and blocks until it has.
   ///
-  /// - Throws: A refusal with status 422 if the job throws or meets a cap.
-  func run(on input: Value) throws -> Value {
+  /// - Parameter input: A JSON object. Only the child reads it, so that its caps cover that too.
+  /// - Throws: The job's refusal, or one with status 422 if it throws anything else or meets a cap.
+  func run(on input: [UInt8]) throws -> Value {
     let child = try ChildProcess(arguments: [Self.flag, name], seconds: seconds)
     let output: [UInt8]
     do {
-      output = try input.withJSON { try child.exchange($0, limit: outputLimit) }
+      output = try input.withUnsafeBufferPointer { try child.exchange($0, limit: outputLimit) }
     } catch ChildProcess.Excess.time {
       throw Refusal(422, "the \(name) met its time limit of \(seconds) seconds")
     } catch ChildProcess.Excess.output {
@@ -35,7 +36,7 @@ struct ChildJob: Sendable {
     let answer = try? output.withUnsafeBufferPointer { try JSONParser(maxDepth: Limits.snapshotNesting).whole($0) }
     if let result = answer?["result"] { return result }
     let cutShort = "the \(name) was cut short, most likely by its memory limit of \(memory >> 20) MiB"
-    throw Refusal(422, answer?["error"]?.string ?? cutShort)
+    throw Refusal(answer?["status"]?.int ?? 422, answer?["error"]?.string ?? cutShort)
   }
 
   /// The job that this process was started for, if it is a child.
@@ -50,11 +51,19 @@ struct ChildJob: Sendable {
     }
     let answer: Value
     do {
-      answer = ["result": try perform(Value(json: readLine() ?? ""))]
+      answer = ["result": try perform(Request.json(in: Self.standardInput()))]
+    } catch let refusal as Refusal {
+      answer = ["error": Value(refusal.message), "status": Value(refusal.status)]
     } catch {
       answer = ["error": Value(String(describing: error))]
     }
     Terminal.standardOutput.write(unescaped: answer.description)
     return .success
+  }
+
+  private static func standardInput() -> [UInt8] {
+    var (input, block) = ([UInt8](), [UInt8](repeating: 0, count: 65_536))
+    while case let count = read(STDIN_FILENO, &block, block.count), count > 0 { input += block[..<count] }
+    return input
   }
 }

@@ -14,7 +14,12 @@ enum ServeCommand {
   static let flags = [Main.data, port, listen, host, certificate, key, connections, patience]
 
   @Sendable static func serve(_ invocation: Invocation) throws -> ExitStatus {
-    if let word = invocation.operands.first { throw UsageError("there is no command '\(word)' here") }
+    if let word = invocation.operands.first {
+      guard Main.command.subcommands.contains(where: { $0.name == word }) else {
+        throw UsageError("there is no command '\(word)'")
+      }
+      throw UsageError("'\(word)' must come before the flags", fix: "write neap-hub \(word) --data DIR")
+    }
     let (folder, tls) = (try Main.folder(invocation), try tls(invocation))
     let connections = Connections(
       limit: allowConnections(try invocation.integer(connections, in: 1...1_000_000) ?? 4000),
@@ -83,7 +88,7 @@ enum ServeCommand {
     return allowed
   }
 
-  private static func warn(_ text: String) {
+  static func warn(_ text: String) {
     Terminal.standardError.report(LogMessage(text, from: "neap-hub", isWarning: true))
   }
 }

@@ -9,7 +9,11 @@ enum TokenCommands {
     guard invocation.operands.count == 1, let access = Access(rawValue: invocation.operands[0]) else {
       throw UsageError("say what the token allows", fix: "write 'read' or 'write'")
     }
-    try Terminal.print(Store(folder: Main.folder(invocation)).makeToken(access))
+    let folder = try Main.folder(invocation)
+    if !Store.exists(in: folder) {
+      ServeCommand.warn("there was no hub in \(folder), so this token is for a new one; check --data")
+    }
+    try Terminal.print(Store(folder: folder).makeToken(access))
     return .success
   }
 
@@ -17,8 +21,11 @@ enum TokenCommands {
     "revoke", summary: "Withdraws the token that is given on standard input.", flags: [Main.data]
   ) { invocation in
     guard invocation.operands.isEmpty else { throw UsageError("give the token on standard input") }
-    let store = try Store(folder: Main.folder(invocation))
-    guard try store.revoke(readLine()?.filter { !$0.isWhitespace } ?? "") else {
+    let folder = try Main.folder(invocation)
+    guard Store.exists(in: folder) else {
+      throw UsageError("there is no hub in \(folder)", fix: "give --data the folder that the hub was started with")
+    }
+    guard try Store(folder: folder).revoke(readLine()?.filter { !$0.isWhitespace } ?? "") else {
       throw StreamFailure("the hub has no such token")
     }
     return .success

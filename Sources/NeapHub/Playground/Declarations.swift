@@ -43,7 +43,7 @@ enum Declarations {
   }
 
   /// Values are given as their text, as JavaScript would round long integers.
-  private static func json(for parameter: ParameterDeclaration) -> Value {
+  static func json(for parameter: ParameterDeclaration) -> Value {
     [
       "name": Value(parameter.name), "type": Value(parameter.kind.name), "summary": Value(parameter.summary),
       "required": Value(parameter.isRequired), "default": parameter.defaultValue.map { Value($0.description) } ?? .null,

@@ -27,9 +27,7 @@ struct Playground: Sendable {
       Route("GET", "/playground/{file}", needs: nil) { try file($0.captures["file"] ?? "") },
       Route("GET", "/v1/registry", needs: .read, on: workers) { _ in Response(json: Declarations.json) },
       Route("POST", "/v1/preview", needs: .read, bodyLimit: Limits.definitionBytes, on: workers) { request in
-        let json = try request.json()
-        _ = try PreviewRequest(json)
-        return Response(json: try ChildJob.preview.run(on: json))
+        Response(json: try ChildJob.preview.run(on: request.body))
       },
     ]
   }

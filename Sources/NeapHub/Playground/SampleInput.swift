@@ -22,18 +22,3 @@ struct SampleInput: Source, Sendable {
     return .value(values[sent - 1])
   }
 }
-
-extension Registry {
-  /// The same, but the sources that read a file or a URL open nothing, and stand for an input of the caller's.
-  var withoutOutsideSources: Registry {
-    var registry = self
-    for spec in sourceSpecs where ["file", "poll"].contains(spec.name) {
-      let parameters: [any AnyParameter] = spec.parameters.map { Parameter<Value?>($0.name, summary: $0.summary) }
-      registry.register(
-        SourceSpec(name: spec.name, summary: spec.summary, details: "", parameters: parameters, example: nil) { _ in
-          .input(spec.name)
-        })
-    }
-    return registry
-  }
-}

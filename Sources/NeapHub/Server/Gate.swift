@@ -14,18 +14,15 @@ struct Gate: Sendable {
 
   /// Fills in the request's access and captures, and gives its route and the length of its body.
   func admit(_ request: inout Request) throws -> (route: Route, length: Int) {
-    let credentials = request.headers["authorization"]?.split(separator: " ") ?? []
-    if credentials.count == 2, credentials[0].lowercased() == "bearer" {
-      request.access = try access(String(credentials[1]))
-    }
+    request.access = try request.token.flatMap(access)
     guard request.access != nil || strangers.allows(request.address) else {
       throw Refusal.busy("too many requests without a good token", status: 429)
     }
     try checkSite(of: request)
     let route = try route(for: &request)
     if route.access != nil && request.access == nil {
-      let problem = credentials.isEmpty ? "a token is needed, as 'Authorization: Bearer TOKEN'" : "the token is unknown"
-      throw Refusal(401, problem, headers: ["WWW-Authenticate": "Bearer"])
+      guard request.headers["authorization"] == nil else { throw Refusal.unauthorised() }
+      throw Refusal.unauthorised("a token is needed, as 'Authorization: Bearer TOKEN'")
     }
     if route.access == .write && request.access != .write { throw Refusal(403, "this needs a write token") }
     guard request.headers["transfer-encoding"] == nil else { throw Refusal(411, "a body needs a Content-Length") }

@@ -9,7 +9,7 @@ struct Peer {
   func request(method: String, path: String) -> Request {
     let headers = values(neap_headers()).map { ($0.lowercased(), $1) }
     return Request(
-      method: method, path: path, address: SocketAddress(peerOf: socket).host,
+      method: method, path: path, address: SocketAddress(peerOf: socket).host, socket: socket,
       headers: Dictionary(headers) { "\($0), \($1)" }, query: Dictionary(values(neap_query())) { $1 })
   }
 

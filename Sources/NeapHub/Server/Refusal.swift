@@ -13,6 +13,16 @@ struct Refusal: Error {
     (self.status, self.message, self.problems, self.headers) = (status, message, problems, headers)
   }
 
+  /// Of a request whose body is not as it should be.
+  init(malformed error: any Error) {
+    let texts = DefinitionError(error).problems.flatMap { [$0.message, $0.fix] }
+    self.init(400, texts.compactMap { $0 }.joined(separator: "; "))
+  }
+
+  static func unauthorised(_ message: String = "the token is unknown") -> Refusal {
+    Refusal(401, message, headers: ["WWW-Authenticate": "Bearer"])
+  }
+
   static func busy(_ message: String, status: Int = 503) -> Refusal {
     Refusal(status, "\(message); try again in a moment", headers: ["Retry-After": "1"])
   }

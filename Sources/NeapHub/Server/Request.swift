@@ -6,6 +6,8 @@ struct Request: Sendable {
   let path: String
   /// The client's numeric address.
   let address: String
+  /// It is this request's own only until that is answered.
+  let socket: Int32
   /// By name in lower case.
   let headers: [String: String]
   let query: [String: String]
@@ -15,8 +17,16 @@ struct Request: Sendable {
   var access: Access?
   var body: [UInt8] = []
 
-  /// The body, which must be a JSON object.
-  func json() throws(Refusal) -> Value {
+  /// The one that it shows, good or not.
+  var token: String? {
+    let words = headers["authorization"]?.split(separator: " ") ?? []
+    return words.count == 2 && words[0].lowercased() == "bearer" ? String(words[1]) : nil
+  }
+
+  func json() throws(Refusal) -> Value { try Self.json(in: body) }
+
+  /// A body, which must be a JSON object.
+  static func json(in body: [UInt8]) throws(Refusal) -> Value {
     let json: Value
     do {
       json = try body.withUnsafeBufferPointer { try JSONParser().whole($0) }

@@ -9,9 +9,14 @@ final class Store: Sendable {
 
   private static let version = 1
 
+  static func exists(in folder: String) -> Bool { FileManager.default.fileExists(atPath: path(in: folder)) }
+
+  private static func path(in folder: String) -> String { folder + "/hub.sqlite" }
+
+  /// Makes one if the folder has none.
   init(folder: String) throws {
     try makeFolder(folder, mode: 0o700)
-    let path = folder + "/hub.sqlite"
+    let path = Self.path(in: folder)
     let database = try Database(path: path)
     try database.transaction {
       let found = try database.run("PRAGMA user_version").first?.first?.int ?? 0

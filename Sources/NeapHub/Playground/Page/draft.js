@@ -21,6 +21,8 @@ export class Draft {
     this.bundle = bundleOf(content);
     this.saved = entry && bundleOf(content);
     this.sample = "";
+    /** @type {Map<string, string>} What previews give its parameters, as JSON. */
+    this.arguments = new Map();
   }
 
   get isEdited() {

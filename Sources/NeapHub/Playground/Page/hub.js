@@ -12,7 +12,8 @@ import { ask } from "./dialogs.js";
  *   choices: string[]}} Parameter
  * @typedef {{name: string, topic: string, summary: string, starter: string, parameters: Parameter[]}} Declaration
  * @typedef {{operators: Declaration[], sources: Declaration[]}} Registry
- * @typedef {{diagram?: import("./diagram.js").Diagram, problems: Problem[], log: string[]}} Preview
+ * @typedef {{diagram?: import("./diagram.js").Diagram, parameters?: Parameter[], problems: Problem[],
+ *   log: string[]}} Preview
  */
 
 export class Refusal extends Error {
@@ -95,5 +96,6 @@ export const save = (name, bundle, message, etag) => request("PUT", at(name), { 
 /** @type {(name: string, to: number, etag: string) => Promise<Entry>} */
 export const rollBack = (name, to, etag) => request("POST", `${at(name)}/rollback`, { body: { to }, etag });
 
-/** @type {(bundle: Bundle, sample: string) => Promise<Preview>} */
-export const preview = (bundle, sample) => request("POST", "preview", { body: { ...bundle, sample } });
+/** @type {(bundle: Bundle, sample: string, parameters: Record<string, string>) => Promise<Preview>} */
+export const preview = (bundle, sample, parameters) =>
+  request("POST", "preview", { body: { ...bundle, sample, parameters } });

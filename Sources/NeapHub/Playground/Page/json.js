@@ -144,13 +144,33 @@ export function remove(text, path) {
 }
 
 /**
- * Exchanges an array's element with the next.
+ * An array's element with the comment lines above it, and the comment at the end of its line.
  * @param {string} text
- * @param {Path} list
+ * @param {Piece} list
  * @param {number} index
  */
-export function swap(text, list, index) {
-  const [first, second] = inside(parse(text), ...list)?.children.slice(index) ?? [];
-  if (!second) return text;
-  return splice(text, first.start, second.end, second.text + text.slice(first.end, second.start) + first.text);
+function commented(text, list, index) {
+  const { start, end } = list.children[index];
+  const before = text.slice(list.children[index - 1]?.end ?? list.start, start);
+  const above = /\n\s*((?:\/\/.*\r?\n\s*)*)$/.exec(before)?.[1] ?? "";
+  const [, comma = "", beside = ""] = /^([ \t]*,)?([ \t]*\/\/.*)?/.exec(text.slice(end)) ?? [];
+  const from = start - above.length;
+  return { from, to: end + comma.length + beside.length, body: text.slice(from, end), comma, beside };
+}
+
+/**
+ * Exchanges an array's element with the next. Their comments go with them.
+ * @param {string} text
+ * @param {Path} path
+ * @param {number} index
+ */
+export function swap(text, path, index) {
+  const list = inside(parse(text), ...path);
+  if (!list?.children[index + 1]) return text;
+  const [first, second] = [commented(text, list, index), commented(text, list, index + 1)];
+  /** @type {(place: typeof first, moved: typeof first) => string} */
+  const fill = (place, { body, beside }) =>
+    body + place.comma + beside + (beside && !/^[ \t]*\r?\n/.test(text.slice(place.to)) ? "\n" : "");
+  const middle = text.slice(first.to, second.from);
+  return splice(text, first.from, second.to, fill(first, second) + middle + fill(second, first));
 }

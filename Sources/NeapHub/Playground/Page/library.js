@@ -31,14 +31,15 @@ export class Library {
   async open(name) {
     const known = this.drafts.get(name);
     if (known?.isEdited) return known;
-    const revision = await hub.revision(name);
+    const [revision] = await Promise.all([hub.revision(name), this.refresh()]);
     const draft = this.drafts.get(name)?.isEdited ? this.drafts.get(name) : undefined;
     return draft ?? this.keep(new Draft(name, revision, revision));
   }
 
   /** @param {Draft} draft */
   keep(draft) {
-    draft.sample = this.drafts.get(draft.name)?.sample ?? "";
+    const earlier = this.drafts.get(draft.name) ?? draft;
+    [draft.sample, draft.arguments] = [earlier.sample, earlier.arguments];
     this.drafts.set(draft.name, draft);
     return draft;
   }
@@ -58,6 +59,8 @@ export class Library {
    */
   async adopt(name, content) {
     if (!(await this.mayDiscard(name))) return;
+    // Content can be imported while the hub is away.
+    await this.refresh().catch(() => {});
     const draft = this.stored.includes(name) ? await this.open(name) : this.keep(new Draft(name, {}));
     draft.bundle = bundleOf(content);
   }
@@ -99,9 +102,12 @@ export class Library {
 
   /** @param {hub.Entry} entry */
   async rollBack({ name, revision }) {
+    if (!(await this.mayDiscard(name))) return;
     const newest = await hub.revision(name);
     const text = `Its content will take the place of revision ${newest.revision}, also in the clients that watch.`;
     if (!(await agrees({ title: `Roll back to revision ${revision}?`, text, action: "Roll back" }))) return;
     tell(`Rolled back, as revision ${(await hub.rollBack(name, revision, newest.etag)).revision}.`);
+    const draft = this.drafts.get(name);
+    if (draft?.saved) draft.bundle = bundleOf(draft.saved);
   }
 }

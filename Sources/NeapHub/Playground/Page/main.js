@@ -36,6 +36,7 @@ async function create(bench) {
   const field = { required: true, pattern: "[A-Za-z0-9][\\w.\\-]{0,99}" };
   const name = await ask({ title: "New definition", text, label: "Name", field, action: "Create" });
   if (!name) return;
+  await bench.library.refresh().catch(() => {});
   if (bench.library.names.includes(name)) tell(`There is a definition named ${name} already.`);
   else await bench.library.adopt(name, { definition: blank });
   await bench.open(name);
@@ -103,6 +104,11 @@ async function start() {
   const library = new Library();
   const [registry] = await Promise.all([hub.registry(), library.refresh()]);
   const draft = await library.open(wantedName(library));
+  const asked = location.hash.slice(1);
+  if (asked && asked !== draft.name) {
+    tell(`No definition is named '${asked}'`);
+    history.replaceState(null, "", `#${draft.name}`);
+  }
   const bench = new Workbench(library, registry, access === "write", draft);
   connect(bench);
   part("app").hidden = false;

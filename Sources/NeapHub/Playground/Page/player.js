@@ -74,8 +74,9 @@ export class Player {
     const { centres, marks, playhead } = this.score;
     for (const drawn of marks) drawn.mark.classList.toggle("later", drawn.step > step);
     playhead.hidden = position >= this.end;
-    if (playhead.hidden) return;
-    const x = centres[step] + (centres[step + 1] - centres[step]) * (position - step);
+    const x = playhead.hidden
+      ? part("lanes").scrollWidth
+      : centres[step] + (centres[step + 1] - centres[step]) * (position - step);
     playhead.style.left = `${x}px`;
     part("lanes").scrollLeft = x - part("lanes").clientWidth / 3;
   }

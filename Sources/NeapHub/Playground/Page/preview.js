@@ -1,8 +1,10 @@
 // Keeps the diagram and the list of problems in step with a draft.
 
 import { draw } from "./diagram.js";
-import { button, element, part } from "./dom.js";
+import { button, element, find, part } from "./dom.js";
+import { field } from "./fields.js";
 import * as hub from "./hub.js";
+import { parse } from "./json.js";
 import { Player } from "./player.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
@@ -23,6 +25,8 @@ export class Preview {
     this.diagram = undefined;
     /** @type {Draft | undefined} The draft whose last edit has not been sent. */
     this.waiting = undefined;
+    /** The declarations that the fields for parameters were made from, as JSON. */
+    this.declared = "";
     this.isAsking = false;
     this.timer = 0;
     // The slider's width follows the panel's, and its height stays the same.
@@ -33,6 +37,7 @@ export class Preview {
   open(draft) {
     this.player.pause();
     this.diagram = undefined;
+    this.offer(draft, []);
     this.follow(draft, 0);
   }
 
@@ -49,11 +54,31 @@ export class Preview {
     const draft = this.waiting;
     if (!draft || this.isAsking) return;
     [this.waiting, this.isAsking] = [undefined, true];
-    const answer = await hub.preview(draft.bundle, draft.sample)
+    /** @type {hub.Preview} */
+    const answer = await hub.preview(draft.bundle, draft.sample, Object.fromEntries(draft.arguments))
       .catch((error) => ({ problems: [{ message: error.message }], log: [] }));
     this.isAsking = false;
+    if (!this.waiting && answer.parameters) this.offer(draft, answer.parameters);
     if (this.waiting) this.ask();
     else this.show(answer);
+  }
+
+  /**
+   * Shows a field for each parameter. They are left alone while the declarations stay the same, as one may be in use.
+   * @param {Draft} draft
+   * @param {hub.Parameter[]} parameters
+   */
+  offer(draft, parameters) {
+    if (this.declared === JSON.stringify(parameters)) return;
+    this.declared = JSON.stringify(parameters);
+    const byName = new Map(parameters.map((parameter) => [parameter.name, parameter]));
+    part("arguments").replaceChildren(...[...byName].map(([name, parameter]) =>
+      field(parameter, parse(draft.arguments.get(name) ?? ""), (json) => {
+        if (json === undefined) draft.arguments.delete(name);
+        else draft.arguments.set(name, json);
+        this.follow(draft);
+      })));
+    if (parameters.some(({ required }) => required)) find("trial", HTMLDetailsElement).open = true;
   }
 
   /** @param {hub.Preview} answer Without a diagram, the last one stays, faded. */

@@ -55,7 +55,10 @@ export class Workbench {
   /** @param {string} name Is opened, unless the address has moved on by the time that it has been read. */
   async open(name) {
     history.replaceState(null, "", `#${name}`);
-    const draft = await this.library.open(name);
+    const draft = await this.library.open(name).catch((error) => {
+      if (location.hash === `#${name}`) history.replaceState(null, "", `#${this.draft.name}`);
+      throw error;
+    });
     if (location.hash === `#${name}`) await this.show(draft);
   }
 
