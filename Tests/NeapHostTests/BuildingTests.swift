@@ -15,7 +15,8 @@ import Testing
   }
 
   @Test func settingsAreTheOtherKeys() throws {
-    let built = StreamDefinition(operators: [.delay(seconds: 1)], settings: ["time": ["field": "t"], "onError": "skip"])
+    let built = StreamDefinition(
+      operators: [.delay(seconds: 1)], settings: ["time": ["field": "t"], "onError": "skip"])
     let json = #"{"time": {"field": "t"}, "onError": "skip", "operators": [{"delay": 1}]}"#
     same(built, try StreamDefinition(json: json, registry: .standard))
     same(try built.run([["t": 1], ["t": 0], ["t": 2]]), [["t": 1], ["t": 2]])
