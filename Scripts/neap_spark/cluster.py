@@ -8,6 +8,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -67,14 +68,19 @@ class Cluster:
         for folder, system in zip(folders, systems, strict=True):
             if system.exists(folder):
                 raise JobError(f"{folder} is there already\n  fix: name a new folder", 2)
-        try:
-            save_rejects = (lambda lines: lines.saveAsTextFile(rejects)) if rejects else None
-            return job.run(lambda lines: lines.saveAsTextFile(output), save_rejects)
-        except BaseException:
-            self._context.cancelAllJobs()
-            for folder, system in zip(folders, systems, strict=True):
-                system.delete(folder, True)
-            raise
+        save_rejects = (lambda lines: lines.saveAsTextFile(rejects)) if rejects else None
+        # A signal that lands in a call to the JVM breaks that thread's connection, so this thread only waits.
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(job.run, lambda lines: lines.saveAsTextFile(output), save_rejects)
+            try:
+                return running.result()
+            except BaseException:
+                self._context.cancelAllJobs()
+                while wait([running], timeout=0.1).not_done:
+                    self._context.cancelAllJobs()
+                for folder, system in zip(folders, systems, strict=True):
+                    system.delete(folder, True)
+                raise
 
     def _is_local(self, path: str) -> bool:
         default = self._context._jsc.hadoopConfiguration().get("fs.defaultFS")

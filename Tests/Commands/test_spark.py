@@ -4,6 +4,9 @@ import gzip
 import json
 import random
 import shutil
+import signal
+import threading
+import time
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -137,3 +140,15 @@ def test_odd_names_are_read_or_spoken_of(neap, spark, capsys):
         shutil.rmtree(neap.folder / "out")
     assert "passes over" in capsys.readouterr().err
     assert spark({}, "in/_late.jsonl") == 2
+
+
+def test_an_interrupted_job_leaves_no_folder(neap, spark):
+    def interrupt():
+        while not (neap.folder / "out").exists():
+            time.sleep(0.01)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    slow = {"lua": {"code": "return {stateless = true, on_value = function() for _ = 1, 1e7 do end end}"}}
+    assert spark({"operators": [slow]}, "in.jsonl") == 130
+    assert not (neap.folder / "out").exists()
